@@ -1,0 +1,51 @@
+package hardware
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestLookup(t *testing.T) {
+	own := Catalog{
+		"p5e.48xlarge": {NUMANodes: 2, Source: "hardware"},
+		"p9.48xlarge":  {Cores: 96, GPUs: new(0), Source: "hardware"},
+	}
+	tests := map[string]Spec{
+		"hpc7a.96xlarge": {
+			Name: "hpc7a.96xlarge", Architecture: "x86_64", MemoryMiB: 786432, VCPUs: 192, Cores: 192, ThreadsPerCore: 1,
+			Sockets: 2, NUMANodes: 2, L3Domains: 24, GPUs: new(0), Source: "moto+sparecores",
+		},
+		"p5e.48xlarge": {
+			Name: "p5e.48xlarge", Architecture: "x86_64", MemoryMiB: 2097152, VCPUs: 192, Cores: 96, ThreadsPerCore: 2,
+			NUMANodes: 2, GPUs: new(8), GPUModel: "NVIDIA H200", Source: "hardware+moto",
+		},
+		"p9.48xlarge": {Name: "p9.48xlarge", Cores: 96, GPUs: new(0), Source: "hardware"},
+		"standard_a2_V2": {
+			Name: "Standard_A2_v2", VCPUs: 2, Cores: 2, ThreadsPerCore: 1, Sockets: 1, NUMANodes: 1, L3Domains: 1, Source: "sparecores",
+		},
+	}
+	for name, want := range tests {
+		got, ok := own.Lookup(name)
+		if diff := cmp.Diff(want, got); !ok || diff != "" {
+			t.Errorf("%s: found %t, diff:\n%s", name, ok, diff)
+		}
+	}
+	if _, ok := own.Lookup("HPC7A.96xlarge"); ok {
+		t.Error("EC2 names are case-sensitive")
+	}
+}
+
+func TestEC2DomainsDivideTheCores(t *testing.T) {
+	for _, spec := range EC2Types() {
+		if spec.Cores == 0 {
+			t.Errorf("%s has no core count", spec.Name)
+		}
+		if err := spec.Validate(); err != nil {
+			t.Errorf("%s: %v", spec.Name, err)
+		}
+	}
+	if (Spec{Name: "p9.48xlarge", Cores: 96, NUMANodes: 5}).Validate() == nil {
+		t.Error("5 NUMA domains on 96 cores passed")
+	}
+}

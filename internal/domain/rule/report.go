@@ -1,0 +1,128 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// CheckPostponed reports the checks that lacked a fact.
+var CheckPostponed = Register(Rule{
+	ID:       "check-postponed",
+	Severity: Warning,
+	Area:     "General",
+	FiresWhen: "A check lacked a fact, because a read was denied or failed, or because an argument that could " +
+		"supply the fact is missing. It is quiet about facts that no argument could supply, when the provider " +
+		"is offline or the thing is not created yet.",
+})
+
+// Report collects what the checks of one object found. The zero value is ready to use.
+type Report struct {
+	Findings  []Finding
+	postponed []postponement
+}
+
+type postponement struct {
+	reason string
+	rules  []*Rule
+}
+
+// Add records findings.
+func (r *Report) Add(findings ...Finding) {
+	r.Findings = append(r.Findings, findings...)
+}
+
+// Postpone records that rules could not run. The reason names the missing
+// fact, and the argument or permission that would supply it.
+func (r *Report) Postpone(reason string, rules ...*Rule) {
+	for i, earlier := range r.postponed {
+		if earlier.reason == reason {
+			r.postponed[i].rules = slices.Concat(earlier.rules, rules)
+			return
+		}
+	}
+	r.postponed = append(r.postponed, postponement{reason: reason, rules: rules})
+}
+
+// Checks holds users' choices of severity, by rule id.
+type Checks map[string]Severity
+
+// Policy decides how much each finding of one object weighs.
+type Policy struct {
+	// Checks are searched in order: the object's own, then the provider's.
+	Checks []Checks
+	// Changed lists the arguments that the plan changes on an existing object.
+	// It is nil for a new object, on which every error stands.
+	Changed Changes
+	// Provisional lowers errors to warnings, for a plan in which `checks` is not known yet.
+	Provisional bool
+}
+
+// Changes is a set of top-level argument names.
+type Changes map[string]bool
+
+// Any reports whether one of the named arguments changes or, with no names, whether any does.
+func (c Changes) Any(names ...string) bool {
+	for name, changed := range c {
+		if changed && (len(names) == 0 || slices.Contains(names, name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Judge returns the report's findings with their final severities, leaving out
+// those that are off. Object names their subject, such as `node group "cfd"`.
+func (p Policy) Judge(object string, report Report) []Finding {
+	var judged []Finding
+	for _, finding := range slices.Concat(report.Findings, p.postponedFinding(object, report)) {
+		if finding.Severity = p.severity(finding); finding.Severity != Off {
+			judged = append(judged, finding)
+		}
+	}
+	return judged
+}
+
+func (p Policy) severity(f Finding) Severity {
+	if f.Rule.Fixed {
+		return f.Severity
+	}
+	severity := p.chosen(f.Rule, f.Severity)
+	untouched := p.Changed != nil && !p.Changed.Any(f.Rule.Inputs...)
+	if severity == Error && (untouched || p.Provisional) {
+		return Warning
+	}
+	return severity
+}
+
+func (p Policy) chosen(r *Rule, fallback Severity) Severity {
+	for _, checks := range p.Checks {
+		if severity, ok := checks[r.ID]; ok {
+			return severity
+		}
+	}
+	return fallback
+}
+
+// postponedFinding folds all postponements into at most one finding.
+func (p Policy) postponedFinding(object string, report Report) []Finding {
+	var lines []string
+	for _, postponed := range report.postponed {
+		var ids []string
+		for _, r := range postponed.rules {
+			if p.chosen(r, r.Severity) != Off && !slices.Contains(ids, r.ID) {
+				ids = append(ids, r.ID)
+			}
+		}
+		if len(ids) > 0 {
+			lines = append(lines, fmt.Sprintf("- %s: %s", strings.Join(ids, ", "), postponed.reason))
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return []Finding{
+		CheckPostponed.At(nil, "Some checks of %s lack a fact", object).
+			Because("%s\n\nThey are tried again before any write.", strings.Join(lines, "\n")),
+	}
+}

@@ -1,0 +1,86 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+const offlineVariable = "HPC_OFFLINE"
+
+type configModel struct {
+	Offline  types.Bool   `tfsdk:"offline"`
+	Checks   types.Map    `tfsdk:"checks"`
+	Hardware types.Map    `tfsdk:"hardware"`
+	AWS      types.Object `tfsdk:"aws"`
+}
+
+func (p *hpcProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "HPC compute node groups on AWS PCS and Azure CycleCloud, checked at plan time.",
+		Attributes: map[string]schema.Attribute{
+			"offline": schema.BoolAttribute{
+				MarkdownDescription: "Plan with no credentials and no network. A refresh keeps the prior state; writes, " +
+					"imports and data sources that read a cloud refuse. Default: the environment variable `HPC_OFFLINE`.",
+				Optional: true,
+			},
+			"checks": schema.MapAttribute{
+				MarkdownDescription: "Severity by [rule id](guides/rules.md): `error`, `warning` or `off`.",
+				ElementType:         types.StringType,
+				Optional:            true,
+				Validators:          []validator.Map{base.ChecksValidator{}},
+			},
+			"hardware": hardwareSchema(),
+			"aws":      awsSchema(),
+		},
+	}
+}
+
+func (p *hpcProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	var config configModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	checks, checksKnown := base.ParseChecks(config.Checks)
+	runtime := &base.Runtime{
+		Offline:       isOffline(config.Offline, &resp.Diagnostics),
+		Checks:        checks,
+		ChecksUnknown: !checksKnown,
+	}
+	resp.Diagnostics.Append(configureHardware(ctx, config.Hardware, runtime)...)
+
+	resp.ResourceData = runtime
+	resp.DataSourceData = runtime
+	resp.ListResourceData = runtime
+}
+
+func isOffline(argument types.Bool, diags *diag.Diagnostics) bool {
+	if !argument.IsNull() {
+		return argument.IsUnknown() || argument.ValueBool()
+	}
+	text := os.Getenv(offlineVariable)
+	if text == "" {
+		return false
+	}
+	offline, err := strconv.ParseBool(text)
+	if err != nil {
+		diags.AddError("Invalid "+offlineVariable, fmt.Sprintf("%s is %q. Use 1, true, 0 or false.", offlineVariable, text))
+	}
+	return offline
+}
+
+// fullyKnown looks inside collections and objects too.
+func fullyKnown(ctx context.Context, value attr.Value) bool {
+	raw, err := value.ToTerraformValue(ctx)
+	return err == nil && raw.IsFullyKnown()
+}

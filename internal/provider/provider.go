@@ -1,0 +1,42 @@
+// Package provider is the Terraform provider: its arguments, and the list of its types.
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+)
+
+var _ provider.Provider = (*hpcProvider)(nil)
+
+type hpcProvider struct{ version string }
+
+// New returns a constructor of the provider.
+func New(version string) func() provider.Provider {
+	return func() provider.Provider { return &hpcProvider{version: version} }
+}
+
+func (p *hpcProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName = "hpc"
+	resp.Version = p.version
+}
+
+func (p *hpcProvider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{
+		// AWS PCS
+
+		// Azure CycleCloud
+	}
+}
+
+func (p *hpcProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{
+		// AWS PCS
+
+		// Azure CycleCloud
+
+		// Offline
+	}
+}
