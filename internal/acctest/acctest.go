@@ -1,0 +1,105 @@
+// Package acctest runs the provider under a real Terraform or OpenTofu CLI,
+// against a sandbox.
+//
+// A test takes a Cloud from Start and writes its configuration with
+// Cloud.Config. It then uses either Test, for terraform-plugin-testing's steps,
+// or a Runner, for what those cannot show, such as warnings. Nothing is shared
+// between tests, so all can call t.Parallel.
+package acctest
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox"
+)
+
+// Requirements is the terraform block that every configuration needs.
+const Requirements = `
+terraform {
+  required_providers {
+    hpc = { source = "hpc-tf/hpc" }
+  }
+}
+`
+
+// Cloud is a sandbox that belongs to one test.
+type Cloud struct {
+	*sandbox.Sandbox
+}
+
+// Start gives the test a fresh sandbox, and stops it when the test ends.
+func Start(t testing.TB) *Cloud {
+	t.Helper()
+	Isolate(t)
+	s, err := sandbox.Start(t.Context(), sandbox.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Errorf("stopping the sandbox: %v", err)
+		}
+	})
+	return &Cloud{s}
+}
+
+// Provider holds HCL to add to the provider block.
+type Provider struct {
+	// Arguments go at the top level, such as `checks = { ... }`.
+	Arguments string
+	// AWS goes inside the aws object, such as `max_retries = 0`.
+	AWS string
+}
+
+// ProviderBlock returns a provider block that points at this sandbox.
+func (c *Cloud) ProviderBlock(extra Provider) string {
+	return fmt.Sprintf(`
+provider "hpc" {
+  aws = {
+    endpoints = { pcs = %[1]q, ec2 = %[1]q, iam = %[1]q, sts = %[1]q }
+    %[2]s
+  }
+  %[3]s
+}
+`, c.URL, extra.AWS, extra.Arguments)
+}
+
+// Config makes a whole configuration of body.
+func (c *Cloud) Config(body string) string {
+	return c.ConfigWith(Provider{}, body)
+}
+
+// ConfigWith is Config with more in the provider block.
+func (c *Cloud) ConfigWith(extra Provider, body string) string {
+	return Requirements + c.ProviderBlock(extra) + body
+}
+
+// Offline makes a whole configuration of body, for a test that needs no cloud.
+func Offline(body string) string {
+	return Requirements + "provider \"hpc\" {\n  offline = true\n}\n" + body
+}
+
+// Factories serves the provider to terraform-plugin-testing. Each CLI command gets a new instance.
+func Factories(t testing.TB) map[string]func() (tfprotov6.ProviderServer, error) {
+	t.Helper()
+	FindCLI(t)
+	return map[string]func() (tfprotov6.ProviderServer, error){
+		"hpc": func() (tfprotov6.ProviderServer, error) { return newProviderServer(), nil },
+	}
+}
+
+// Test runs terraform-plugin-testing steps, whether or not TF_ACC is set.
+func Test(t *testing.T, steps ...resource.TestStep) {
+	t.Helper()
+	resource.UnitTest(t, resource.TestCase{ProtoV6ProviderFactories: Factories(t), Steps: steps})
+}
+
+func newProviderServer() tfprotov6.ProviderServer {
+	return providerserver.NewProtocol6(provider.New("test")())()
+}

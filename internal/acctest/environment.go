@@ -1,0 +1,61 @@
+package acctest
+
+import (
+	"errors"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox"
+)
+
+// Isolate replaces the process's cloud settings with dummies, once and for good.
+// Everything in this package calls it. A test that sets such a variable itself calls it first.
+func Isolate(t testing.TB) {
+	t.Helper()
+	if err := isolate(); err != nil {
+		t.Fatalf("preparing the environment: %v", err)
+	}
+}
+
+var isolate = sync.OnceValue(func() error {
+	var err error
+	for _, name := range sandbox.CloudVariables(os.Environ()) {
+		err = errors.Join(err, os.Unsetenv(name))
+	}
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, "TF_CLI_ARGS") || strings.HasPrefix(name, "TF_VAR_") || name == "TF_WORKSPACE" || name == "TF_DATA_DIR" {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+
+	// A configuration that forgets its endpoints ends here, not at AWS.
+	deadEnd := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "this test's provider block names no sandbox", http.StatusMisdirectedRequest)
+	}))
+	variables := sandbox.DummyEnvironment()
+	variables["AWS_ENDPOINT_URL"] = deadEnd.URL
+	variables["TF_CLI_CONFIG_FILE"] = os.DevNull
+	if os.Getenv("TF_LOG") == "" {
+		// Otherwise half of the provider's time goes on logs that nobody reads.
+		maps.Copy(variables, map[string]string{
+			"TF_LOG_SDK": "off", "TF_LOG_SDK_PROTO": "off", "TF_LOG_SDK_FRAMEWORK": "off", "TF_LOG_PROVIDER_HPC": "off",
+		})
+	}
+	// The CLI lives for a fraction of a second, and spends much of that collecting garbage.
+	variables["GOGC"] = "400"
+	return errors.Join(err, setAll(variables))
+})
+
+func setAll(variables map[string]string) error {
+	var err error
+	for name, value := range variables {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
+}

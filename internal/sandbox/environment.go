@@ -1,0 +1,47 @@
+package sandbox
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// cloudPrefixes start the variables that can name a real account, endpoint or credential.
+var cloudPrefixes = []string{"AWS_", "AMAZON_", "AZURE_", "ARM_", "IDENTITY_", "IMDS_", "MSI_", "CYCLECLOUD_", "HPC_"}
+
+// CloudVariables returns the names, among NAME=value entries, that must be
+// unset so that no client can find a real account.
+func CloudVariables(environment []string) []string {
+	var names []string
+	for _, entry := range environment {
+		name, _, _ := strings.Cut(entry, "=")
+		if slices.ContainsFunc(cloudPrefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// DummyEnvironment gives the SDKs made-up credentials, and keeps them away from
+// the user's files and from metadata services. It holds for any sandbox.
+func DummyEnvironment() map[string]string {
+	return map[string]string{
+		"AWS_ACCESS_KEY_ID":           "sandbox",
+		"AWS_SECRET_ACCESS_KEY":       "sandbox-secret-key",
+		"AWS_REGION":                  "us-east-2",
+		"AWS_DEFAULT_REGION":          "us-east-2",
+		"AWS_CONFIG_FILE":             os.DevNull,
+		"AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+		"AWS_EC2_METADATA_DISABLED":   "true",
+		"AZURE_TOKEN_CREDENTIALS":     "EnvironmentCredential",
+		"CHECKPOINT_DISABLE":          "1",
+	}
+}
+
+// Environment points Terraform and the vendors' CLIs at this sandbox.
+func (s *Sandbox) Environment() map[string]string {
+	variables := DummyEnvironment()
+	variables["HPC_SANDBOX_URL"] = s.URL
+	variables["AWS_ENDPOINT_URL"] = s.URL
+	return variables
+}
