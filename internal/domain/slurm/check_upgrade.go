@@ -1,0 +1,123 @@
+package slurm
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+const (
+	areaVersions = "Slurm versions"
+
+	// longestUpgrade is how many releases one upgrade may advance.
+	longestUpgrade  = 3
+	endOfLifeNotice = 30 * 24 * time.Hour
+)
+
+var (
+	// UpgradePath is exported for a cluster that was upgraded outside Terraform.
+	UpgradePath = rule.Register(rule.Rule{
+		ID: "slurm-upgrade-path", Severity: rule.Error, Area: areaVersions, Inputs: []string{"slurm_version"},
+		Source: "https://docs.aws.amazon.com/pcs/latest/userguide/working-with_clusters_version_update.html",
+		FiresWhen: "`slurm_version` goes down, or up by more than three releases. It warns of an upgrade from 23.11, " +
+			"which needs the fleet stopped, and of one made outside Terraform.",
+	})
+	endOfLife = rule.Register(rule.Rule{
+		ID: "slurm-end-of-life", Severity: rule.Warning, Area: areaVersions, Inputs: []string{"slurm_version"},
+		Source:    "https://docs.aws.amazon.com/pcs/latest/userguide/slurm-versions.html",
+		FiresWhen: "The cluster's Slurm version is past its end of life on PCS, or within 30 days of it.",
+	})
+	topologyChanges = rule.Register(rule.Rule{
+		ID: "topology-changes", Severity: rule.Warning, Area: areaTopology, Source: sourceTopology, Inputs: []string{"slurm_version"},
+		FiresWhen: "A Slurm upgrade changes a group's topology or GPU autodetection with no edit. The finding shows before and after.",
+	})
+	// SocketScheduling is judged wherever settings and groups meet.
+	SocketScheduling = rule.Register(rule.Rule{
+		ID: "socket-scheduling", Severity: rule.Warning, Area: areaTopology, Source: sourceTopology,
+		Inputs:    append([]string{"compute_node_group_ids"}, nodeInputs...),
+		FiresWhen: "A cluster or queue schedules by socket (`CR_Socket`, `CR_Socket_Memory`), and a group has one core per socket.",
+	})
+)
+
+var lastSupportedDay = map[Version]string{
+	V2311: "2025-05-31", V2405: "2025-11-30", V2411: "2026-05-31", V2505: "2026-11-30", V2511: "2027-05-31", V2605: "2027-11-30",
+}
+
+var versionPath = rule.Attr("slurm_version")
+
+// CheckEndOfLife warns of a version that PCS no longer supports, or soon will not.
+func CheckEndOfLife(report *rule.Report, name string, version Version, now time.Time) {
+	end, err := time.Parse(time.DateOnly, lastSupportedDay[version])
+	if err != nil || now.Before(end.Add(-endOfLifeNotice)) {
+		return
+	}
+	report.Add(endOfLife.At(versionPath, "Slurm %s of %s has its end of life on %s", version, name, lastSupportedDay[version]).
+		Because("After that day PCS creates no cluster with it, and may suspend existing ones, which terminates their instances. Move to a newer version."))
+}
+
+// CheckUpgradePath judges a change of version, and returns whether PCS can make it.
+func CheckUpgradePath(report *rule.Report, name string, from, to Version) bool {
+	first, _ := slices.BinarySearch(Releases, from)
+	last, _ := slices.BinarySearch(Releases, to)
+	refusal := UpgradePath.At(versionPath, "%s cannot go from Slurm %s to %s", name, from, to)
+	switch {
+	case to < from:
+		report.Add(refusal.Because("An upgrade cannot be undone. Keep %s, or create a new cluster.", from))
+		return false
+	case last-first > longestUpgrade:
+		var stops []string
+		for _, stop := range Releases[first+1 : first+1+longestUpgrade] {
+			stops = append(stops, stop.String())
+		}
+		report.Add(refusal.Because("From %s, PCS upgrades to %s. Apply one of those first.", from, strings.Join(stops, ", ")))
+		return false
+	case from == V2311 && to != from:
+		report.Add(UpgradePath.At(versionPath, "%s must have no running nodes to leave Slurm %s", name, from).As(rule.Warning).
+			Because("Scale every node group to 0 before this apply."))
+	}
+	return true
+}
+
+// CheckTopologyChange shows what moving from an earlier version to the node's own does to its topology.
+func (n Node) CheckTopologyChange(report *rule.Report, from Version) {
+	after, known := n.Topology()
+	before := Derive(n.Types.Value, from, n.Custom)
+	if !known || !from.Known() || before == after {
+		return
+	}
+	change := before.Shape() + " becomes " + after.Shape()
+	if before.Shape() == after.Shape() && after.GPUAutodetect != before.GPUAutodetect {
+		change = "GPU autodetection turns on"
+	}
+	report.Add(topologyChanges.At(versionPath, "Slurm %s changes the topology of %s: %s", n.Version.Value, n.Name, change).
+		Because("Sockets x cores per socket:\n  on %s: %s\n  on %s: %s\nJobs that count or bind by socket will be placed differently. "+
+			"Set Sockets to choose the layout yourself.", from, before, n.Version.Value, after))
+}
+
+// CheckUpgrade reports what an upgrade to the node's version does to a group
+// that stays as it is: a new topology, or nodes that no longer register.
+func (n Node) CheckUpgrade(report *rule.Report, from Version) {
+	var all rule.Report
+	n.Check(&all)
+	for _, finding := range all.Findings {
+		invalid := finding.Rule == autodetectNeedsSockets || finding.Rule == socketsHardware && finding.Severity == rule.Error
+		if invalid {
+			finding.Detail += "\nThe upgrade to Slurm " + n.Version.Value.String() + " runs before any change to a group and cannot be undone, so apply the fix first."
+		}
+		if invalid || finding.Rule == topologyUnset && from < V2605 {
+			finding.Path = versionPath
+			report.Add(finding)
+		}
+	}
+	n.CheckTopologyChange(report, from)
+}
+
+// CheckSocketScheduling warns if the node has no sockets to hand out, though scheduler, a cluster or queue, does so.
+func (n Node) CheckSocketScheduling(report *rule.Report, scheduler string) {
+	if topology, known := n.Topology(); known && topology.OneCorePerSocket() {
+		report.Add(SocketScheduling.At(FieldSlurm.Path(), "%s has one core per socket, but %s schedules by socket", n.Name, scheduler).
+			Because("With CR_Socket a job that asks for a socket gets a single core there.%s", layoutAdvice(n.Types.Value...)))
+	}
+}

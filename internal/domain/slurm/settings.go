@@ -1,0 +1,131 @@
+package slurm
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+)
+
+// Settings are name and value pairs, or one gres.conf record. As in Slurm,
+// names match in any letter case. A value may be fact.Pending.
+type Settings map[string]string
+
+// PendingSettings stands in for settings of which not even the names are known.
+func PendingSettings() Settings { return Settings{fact.Pending: fact.Pending} }
+
+// Find returns a name as the settings spell it.
+func (s Settings) Find(name string) (string, bool) {
+	if _, ok := s[name]; ok {
+		return name, true
+	}
+	for _, key := range s.Names() {
+		if strings.EqualFold(key, name) {
+			return key, true
+		}
+	}
+	return name, false
+}
+
+// Get returns a value: empty if it is not set, and fact.Pending if that is not known.
+func (s Settings) Get(name string) string {
+	if key, ok := s.Find(name); ok {
+		return s[key]
+	}
+	return s[fact.Pending]
+}
+
+// Names lists the known names, sorted.
+func (s Settings) Names() []string {
+	names, _ := fact.Settled(slices.Sorted(maps.Keys(s)))
+	return names
+}
+
+// Pending reports whether any name or value is not known yet.
+func (s Settings) Pending() bool {
+	for _, value := range s {
+		if value == fact.Pending {
+			return true
+		}
+	}
+	return false
+}
+
+// Lists reports whether a comma-separated value holds an option, bare or as option=value.
+func (s Settings) Lists(name, option string) bool {
+	return slices.ContainsFunc(items(s.Get(name)), func(item string) bool { return isOption(item, option) })
+}
+
+func (s Settings) isSet(name string) bool {
+	value := s.Get(name)
+	return value != "" && value != fact.Pending
+}
+
+func isOption(item, option string) bool {
+	key, _, _ := strings.Cut(item, "=")
+	return strings.EqualFold(key, option)
+}
+
+func items(list string) []string {
+	if list == "" {
+		return nil
+	}
+	return strings.Split(list, ",")
+}
+
+// Equal ignores the letter case of names, and of values that are keywords.
+func (s Settings) Equal(other Settings) bool {
+	if len(s) != len(other) || s.Pending() || other.Pending() {
+		return false
+	}
+	for name, value := range s {
+		key, ok := other.Find(name)
+		if !ok || !sameValue(name, value, other[key]) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameValue(name, a, b string) bool {
+	if a == b {
+		return true
+	}
+	if !strings.EqualFold(a, b) {
+		return false
+	}
+	for _, level := range catalogued {
+		if definition, ok := level.lookup(name); ok {
+			return definition.form.keywords
+		}
+	}
+	return false
+}
+
+// SpelledAs returns s with the names, and the equivalent values, of another
+// spelling. That keeps an outside edit of one setting to one line of a plan.
+func (s Settings) SpelledAs(spelling Settings) Settings {
+	respelled := make(Settings, len(s))
+	for name, value := range s {
+		key, ok := spelling.Find(name)
+		if ok && sameValue(name, value, spelling[key]) {
+			value = spelling[key]
+		}
+		respelled[key] = value
+	}
+	return respelled
+}
+
+// Documented returns s with the names as AWS's guide spells them, since
+// whether PCS minds their letter case is not documented.
+func (s Settings) Documented(level Level) Settings {
+	documented := make(Settings, len(s))
+	for name, value := range s {
+		if definition, ok := level.lookup(name); ok && name != definition.otherSpelling {
+			name = definition.name
+		}
+		documented[name] = value
+	}
+	return documented
+}
