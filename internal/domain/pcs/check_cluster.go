@@ -1,0 +1,75 @@
+package pcs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+// ClusterCapacity is exported so that a missing cluster can postpone it.
+var ClusterCapacity = rule.Register(rule.Rule{
+	ID: "cluster-capacity", Severity: rule.Error, Area: areaGroups, Source: userGuide + "working-with_clusters_size.html", Inputs: []string{ArgMax},
+	FiresWhen: "The maxima of a cluster's groups add up to more than its size allows. It warns when they do so only while a " +
+		"group and its replacement both exist.",
+})
+
+// CheckSettings runs the rules on a cluster's settings and options.
+func (c Cluster) CheckSettings(report *rule.Report, version fact.Of[slurm.Version]) {
+	subject := slurm.Subject{Name: c.Label(), Version: version}
+	limits, known := c.Size.Limits()
+	subject.CheckCluster(report, c.Custom, fact.Of[int]{Value: limits.Jobs, Known: known})
+	if c.Options.AccountingMode == ModeStandard {
+		subject.Needs(report, slurm.V2411, rule.Attr("accounting"), "Accounting")
+	}
+	if c.Options.RESTMode == ModeStandard {
+		subject.Needs(report, slurm.V2505, rule.Attr("slurm_rest"), "The REST API")
+	}
+}
+
+// Share is how many instances one group may run.
+type Share struct {
+	Group string
+	Max   int
+}
+
+func total(shares []Share) int {
+	sum := 0
+	for _, share := range shares {
+		sum += max(share.Max, 0)
+	}
+	return sum
+}
+
+func describeShares(shares []Share) string {
+	const mostNamed = 12
+	shares = slices.SortedFunc(slices.Values(shares), func(a, b Share) int { return strings.Compare(a.Group, b.Group) })
+	var phrases []string
+	for _, share := range shares[:min(len(shares), mostNamed)] {
+		phrases = append(phrases, fmt.Sprintf("%s %d", share.Group, max(share.Max, 0)))
+	}
+	if len(shares) > mostNamed {
+		phrases = append(phrases, fmt.Sprintf("and %d more", len(shares)-mostNamed))
+	}
+	return strings.Join(phrases, ", ")
+}
+
+// CheckCapacity adds up the groups of a cluster. Overlap is the maximum of a
+// group that is deleted only after its replacement exists.
+func (c Cluster) CheckCapacity(report *rule.Report, shares []Share, overlap int) {
+	limits, known := c.Size.Limits()
+	sum := total(shares)
+	finding := ClusterCapacity.At(rule.Attr(ArgMax), "The groups of %s need %d instances, and %s allows %d", c.Label(), sum+overlap, c.Size, limits.Instances)
+	switch {
+	case !known || sum+overlap <= limits.Instances:
+	case sum > limits.Instances:
+		report.Add(finding.Because("The maxima are: %s. Lower one, or use a larger cluster. If this plan shrinks or removes "+
+			"another group to make room, apply that first: Terraform would do both at once.", describeShares(shares)))
+	default:
+		report.Add(finding.As(rule.Warning).Because("With create_before_destroy the old group's %d instances count until it is deleted. "+
+			"Lower its maximum first.", overlap))
+	}
+}

@@ -1,0 +1,76 @@
+package pcs
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+// DefaultExpiryWarning is how long before its end a block is said to be expiring.
+const DefaultExpiryWarning = 72 * time.Hour
+
+// Expiry is a linked block at one moment.
+type Expiry struct {
+	// Name refers to the group.
+	Name    string
+	Block   Reservation
+	Now     time.Time
+	Warning time.Duration
+}
+
+func (e Expiry) over() bool {
+	return e.Block.Dead() || !e.Block.End.IsZero() && !e.Now.Before(e.Block.UsableUntil())
+}
+
+// Due reports whether Check has anything to say, so that queues are read only then.
+func (e Expiry) Due() bool {
+	return e.over() || !e.Block.End.IsZero() && e.Block.UsableUntil().Sub(e.Now) <= e.Warning
+}
+
+// Check warns of a block that is about to end, or has. Queues are those that hold the group.
+func (e Expiry) Check(report *rule.Report, queues fact.Of[[]Queue]) {
+	const newGroup = "add a group on another block to the queue"
+	switch {
+	case e.over():
+		ended := "is " + e.Block.State + " in EC2"
+		if !e.Block.End.IsZero() && !e.Now.Before(e.Block.UsableUntil()) {
+			ended = "was usable until " + stamp(e.Block.UsableUntil())
+		}
+		report.Add(blockExpired.At(atReservation, "The Capacity Block of %s has expired", e.Name).
+			Because("%s %s, so the group launches nothing. %s Either give the group a new block, or %s.", e.Block.ID, ended, pending(queues), newGroup))
+	case e.Due():
+		report.Add(blockExpiring.At(atReservation, "The Capacity Block of %s ends in %s", e.Name, span(e.Block.UsableUntil().Sub(e.Now))).
+			Because("EC2 starts to terminate the instances of %s at %s. %s Unless you extend the block, either give the group a new one then, or %s now.",
+				e.Block.ID, stamp(e.Block.UsableUntil()), pending(queues), newGroup))
+	}
+}
+
+func pending(queues fact.Of[[]Queue]) string {
+	alone := slices.DeleteFunc(slices.Clone(queues.Value), func(queue Queue) bool { return len(queue.GroupIDs) > 1 })
+	shared := slices.DeleteFunc(slices.Clone(queues.Value), func(queue Queue) bool { return len(queue.GroupIDs) == 1 })
+	const strandedJobs, movableJobs = "With the block over, jobs in %s stay pending.", "Jobs in %s stay pending unless they fit another group there."
+	switch {
+	case !queues.Known:
+		return fmt.Sprintf(strandedJobs, "its queues")
+	case len(queues.Value) == 0:
+		return "No queue holds the group."
+	case len(shared) == 0:
+		return fmt.Sprintf(strandedJobs, queueNames(alone))
+	case len(alone) == 0:
+		return fmt.Sprintf(movableJobs, queueNames(shared))
+	default:
+		return fmt.Sprintf(strandedJobs+" "+movableJobs, queueNames(alone), queueNames(shared))
+	}
+}
+
+func stamp(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }
+
+func span(length time.Duration) string {
+	if length < 2*time.Hour {
+		return fmt.Sprintf("%.0f min", length.Minutes())
+	}
+	return fmt.Sprintf("%.0f h", length.Hours())
+}

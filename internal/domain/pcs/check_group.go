@@ -1,0 +1,255 @@
+package pcs
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+const (
+	areaGroups  = "Node groups"
+	userGuide   = "https://docs.aws.amazon.com/pcs/latest/userguide/"
+	sourceGroup = userGuide + "working-with_cng_create.html"
+)
+
+// The arguments that findings point at and that rules take as inputs.
+const (
+	ArgCluster        = "cluster"
+	ArgInstanceTypes  = "instance_types"
+	ArgSubnets        = "subnet_ids"
+	ArgTemplate       = "launch_template"
+	ArgProfile        = "iam_instance_profile_arn"
+	ArgAMI            = "ami_id"
+	ArgMin            = "min_instance_count"
+	ArgMax            = "max_instance_count"
+	ArgPurchaseOption = "purchase_option"
+	ArgSpotStrategy   = "spot_allocation_strategy"
+	ArgIdleSeconds    = "scale_down_idle_seconds"
+	ArgLifecycle      = "lifecycle_actions"
+	ArgVersion        = "slurm_version"
+	ArgReservation    = "capacity_reservation_id"
+	ArgGroup          = "compute_node_group"
+	ArgGroupIDs       = "compute_node_group_ids"
+)
+
+var (
+	scalingBounds = rule.Register(rule.Rule{
+		ID: "scaling-bounds", Severity: rule.Error, Fixed: true, Area: areaGroups,
+		FiresWhen: "`min_instance_count` is above `max_instance_count`.",
+	})
+	spotOptions = rule.Register(rule.Rule{
+		ID: "spot-options", Severity: rule.Error, Fixed: true, Area: areaGroups,
+		FiresWhen: "`spot_allocation_strategy` is set, and `purchase_option` is not `SPOT`.",
+	})
+	typesMixed = rule.Register(rule.Rule{
+		ID: "instance-types-mixed", Severity: rule.Error, Area: areaGroups, Source: sourceGroup, Inputs: []string{ArgInstanceTypes},
+		FiresWhen: "The instance types differ in architecture, vCPUs or GPUs. If they differ only in physical cores, it warns.",
+	})
+	typeUnknown = rule.Register(rule.Rule{
+		ID: "instance-type-unknown", Severity: rule.Warning, Area: areaGroups, Inputs: []string{ArgInstanceTypes},
+		FiresWhen: "Neither the hardware table, the provider's `hardware` nor EC2 describes an instance type. An error when EC2 says that it has no such type.",
+	})
+	typeOffered = rule.Register(rule.Rule{
+		ID: "instance-type-offered", Severity: rule.Error, Area: areaGroups, Inputs: []string{ArgInstanceTypes, ArgSubnets},
+		Source:    "EC2 DescribeInstanceTypeOfferings",
+		FiresWhen: "No subnet's zone sells an instance type. The finding names the zones that do.",
+	})
+	subnetNetwork = rule.Register(rule.Rule{
+		ID: "subnet-network", Severity: rule.Error, Area: areaGroups, Source: sourceGroup, Inputs: []string{ArgSubnets},
+		FiresWhen: "A subnet does not exist, or is outside the cluster's VPC.",
+	})
+	instanceRole = rule.Register(rule.Rule{
+		ID: "instance-role", Severity: rule.Error, Area: areaGroups, Source: userGuide + "security-instance-profiles.html", Inputs: []string{ArgProfile},
+		FiresWhen: "The instance profile's role has neither a name that starts with `AWSPCS` nor the path `/aws-pcs/`. " +
+			"A profile that does not exist yet only warns.",
+	})
+)
+
+// CheckArguments finds what can never be right in a group's own arguments.
+func (g Group) CheckArguments() []rule.Finding {
+	findings := slurm.CheckDuplicates(g.Label(), g.Custom)
+	if g.Max != fact.PendingCount && g.Min > g.Max {
+		findings = append(findings, scalingBounds.At(rule.Attr(ArgMin), "The minimum of %s is above its maximum", g.Label()).
+			Because("%s is %d and %s is %d. Lower the one or raise the other.", ArgMin, g.Min, ArgMax, g.Max))
+	}
+	if g.SpotStrategy != "" && g.SpotStrategy != fact.Pending && g.PurchaseOption != Spot && g.PurchaseOption != fact.Pending {
+		findings = append(findings, spotOptions.At(rule.Attr(ArgSpotStrategy), "%s has a Spot strategy but buys %s", g.Label(), g.PurchaseOption).
+			Because("PCS would ignore the strategy and bill the full price. Set %s = \"SPOT\", or remove the strategy.", ArgPurchaseOption))
+	}
+	return findings
+}
+
+// InstanceTypes is what is known of a group's instance types.
+type InstanceTypes struct {
+	Specs fact.Of[[]hardware.Spec]
+	// Undescribed lists the types that nothing describes.
+	Undescribed []string
+	// Denied lists those of them that EC2 says it does not have.
+	Denied []string
+}
+
+// CheckDescribed reports the types that nothing describes.
+func (t InstanceTypes) CheckDescribed(report *rule.Report, name string) {
+	for _, instanceType := range t.Undescribed {
+		suggestion := rule.DidYouMean(instanceType, hardware.Names(instanceType))
+		finding := typeUnknown.At(rule.Attr(ArgInstanceTypes), "The instance type %s of %s is not known", instanceType, name).
+			Because("It is not in the hardware table and EC2 could not be asked, so its cores and GPUs are not checked. "+
+				"Describe it in the provider's `hardware` argument.%s", suggestion)
+		if slices.Contains(t.Denied, instanceType) {
+			finding = finding.As(rule.Error).Because("EC2 has no such type in this region.%s", suggestion)
+		}
+		report.Add(finding)
+	}
+}
+
+// GroupFacts is a stated group and what is known around it.
+type GroupFacts struct {
+	Group   Group
+	Version fact.Of[slurm.Version]
+	Types   InstanceTypes
+
+	Template fact.Of[Template]
+	// Targeted is the reservation that the template names.
+	Targeted fact.Of[Reservation]
+	Profile  fact.Of[Profile]
+	Subnets  fact.Of[[]Subnet]
+	// Zones lists, by instance type, the zones that sell it.
+	Zones      fact.Of[map[string][]string]
+	ClusterVPC fact.Of[string]
+}
+
+// Node is the group as Slurm will see it.
+func (f GroupFacts) Node() slurm.Node {
+	return slurm.Node{Subject: slurm.Subject{Name: f.Group.Label(), Version: f.Version}, Types: f.Types.Specs, Custom: f.Group.Custom}
+}
+
+// Check runs the rules on the group itself. Those on its settings are Node's.
+func (f GroupFacts) Check(report *rule.Report) {
+	f.Types.CheckDescribed(report, f.Group.Label())
+	f.checkMixed(report)
+	f.checkVersionedArguments(report)
+	f.checkProfile(report)
+	if f.checkSubnets(report) {
+		f.checkOffered(report)
+	}
+	f.checkTemplate(report)
+}
+
+func (f GroupFacts) checkVersionedArguments(report *rule.Report) {
+	subject := f.Node().Subject
+	if f.Group.IdleSeconds > 0 {
+		subject.Needs(report, slurm.V2511, rule.Attr(ArgIdleSeconds), ArgIdleSeconds)
+	}
+	// Only a known version is judged: no cluster this old can still be created.
+	if f.Group.Min > 0 && f.Group.Min < f.Group.Max && f.Version.Known {
+		subject.Needs(report, slurm.V2405, rule.Attr(ArgMin), "A minimum between 0 and the maximum")
+	}
+}
+
+func (f GroupFacts) checkMixed(report *rule.Report) {
+	count := func(n int) string {
+		if n == 0 {
+			return ""
+		}
+		return strconv.Itoa(n)
+	}
+	differing := func(trait string, of func(hardware.Spec) string) []string {
+		var values, phrases []string
+		for _, spec := range f.Types.Specs.Value {
+			if value := of(spec); value != "" {
+				values = append(values, value)
+				phrases = append(phrases, spec.Name+" has "+value)
+			}
+		}
+		if len(slices.Compact(values)) < 2 {
+			return nil
+		}
+		return []string{fmt.Sprintf("%s (%s)", trait, strings.Join(phrases, ", "))}
+	}
+	differences := slices.Concat(
+		differing("architecture", func(spec hardware.Spec) string { return spec.Architecture }),
+		differing("vCPUs", func(spec hardware.Spec) string { return count(spec.VCPUs) }),
+		differing("GPUs", func(spec hardware.Spec) string {
+			if spec.GPUs == nil {
+				return ""
+			}
+			return strconv.Itoa(*spec.GPUs)
+		}),
+	)
+	finding := typesMixed.At(rule.Attr(ArgInstanceTypes), "The instance types of %s are not alike", f.Group.Label())
+	if len(differences) > 0 {
+		report.Add(finding.Because("They differ in %s. PCS needs the same architecture, vCPUs and GPUs throughout a group. "+
+			"Make a group for each, and put both in the queue.", strings.Join(differences, " and in ")))
+	} else if cores := differing("physical cores", func(spec hardware.Spec) string { return count(spec.Cores) }); cores != nil {
+		report.Add(finding.As(rule.Warning).Because("They differ in %s. PCS turns SMT off, and does not document "+
+			"how many CPUs Slurm then sees. Make a group for each.", cores[0]))
+	}
+}
+
+func (f GroupFacts) checkProfile(report *rule.Report) {
+	profile, known := f.Profile.For(report, instanceRole)
+	at := rule.Attr(ArgProfile)
+	switch {
+	case !known:
+	case profile.Missing:
+		report.Add(instanceRole.At(at, "The instance profile of %s does not exist", f.Group.Label()).As(rule.Warning).
+			Because("IAM does not find %s. If this run creates it, refer to that resource's arn, so that it comes first.", f.Group.ProfileARN))
+	case profile.RoleName == "":
+		report.Add(instanceRole.At(at, "The instance profile of %s has no role", f.Group.Label()).
+			Because("Add a role whose name starts with AWSPCS, or whose path is /aws-pcs/, to %s.", f.Group.ProfileARN))
+	case !strings.HasPrefix(profile.RoleName, "AWSPCS") && !strings.Contains(profile.RolePath, "/aws-pcs/"):
+		report.Add(instanceRole.At(at, "PCS may not pass the role %s of %s", profile.RoleName, f.Group.Label()).
+			Because("Its path is %s. The role, not the profile, needs a name that starts with AWSPCS or the path /aws-pcs/.", profile.RolePath))
+	}
+}
+
+// checkSubnets returns false if it found a fault.
+func (f GroupFacts) checkSubnets(report *rule.Report) bool {
+	subnets, _ := f.Subnets.For(report, subnetNetwork, typeOffered)
+	vpc, vpcKnown := f.ClusterVPC.For(report, subnetNetwork)
+	sound := true
+	for i, subnet := range subnets {
+		finding := subnetNetwork.At(rule.Attr(ArgSubnets).Index(i), "%s cannot use %s", f.Group.Label(), subnet.ID)
+		switch {
+		case subnet.Missing:
+			report.Add(finding.Because("EC2 has no such subnet in this account and region."))
+		case vpcKnown && subnet.VPC != vpc:
+			report.Add(finding.Because("It is in %s, and the cluster is in %s. Use a subnet of the cluster's VPC.", subnet.VPC, vpc))
+		default:
+			continue
+		}
+		sound = false
+	}
+	return sound
+}
+
+func (f GroupFacts) checkOffered(report *rule.Report) {
+	offers, _ := f.Zones.For(report, typeOffered)
+	for _, instanceType := range f.Group.InstanceTypes {
+		zones, asked := offers[instanceType]
+		if !asked || slices.Contains(f.Types.Denied, instanceType) {
+			continue
+		}
+		finding := typeOffered.At(rule.Attr(ArgInstanceTypes), "%s is not sold in the zones of %s", instanceType, f.Group.Label())
+		sells := func(subnet Subnet) bool { return slices.Contains(zones, subnet.Zone) }
+		if len(zones) == 0 {
+			report.Add(finding.Because("No zone of this region sells it. Choose another type or region."))
+		} else if f.Subnets.Known && !slices.ContainsFunc(f.Subnets.Value, sells) {
+			report.Add(finding.Because("The subnets are %s. Add a subnet in a zone that sells it: %s.", describeSubnets(f.Subnets.Value), strings.Join(zones, ", ")))
+		}
+	}
+}
+
+func describeSubnets(subnets []Subnet) string {
+	phrases := make([]string, len(subnets))
+	for i, subnet := range subnets {
+		phrases[i] = subnet.ID + " in " + subnet.Zone
+	}
+	return strings.Join(phrases, ", ")
+}

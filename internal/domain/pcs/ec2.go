@@ -1,0 +1,124 @@
+package pcs
+
+import (
+	"slices"
+	"time"
+)
+
+// The market types that launch templates need for reservations.
+const (
+	MarketCapacityBlock = "capacity-block"
+	MarketInterruptible = "interruptible-capacity-reservation"
+)
+
+// Template is the part of a launch template version that rules judge.
+type Template struct {
+	// Ref has the version's number, even if it was asked for by an alias.
+	Ref TemplateRef
+	// Missing says what EC2 does not have: MissingTemplate, MissingVersion, or nothing.
+	Missing     string
+	Name        string
+	Description string
+
+	AMI                string
+	InstanceType       string
+	UserData           string
+	CoreCount          int
+	SecurityGroupIDs   []string
+	SecurityGroupNames []string
+	Interfaces         []Interface
+	HasElasticDevices  bool
+
+	MarketType       string
+	ReservationID    string
+	ReservationGroup string
+	PlacementGroup   string
+	Tenancy          string
+	Zone             string
+}
+
+// The values of Template.Missing.
+const (
+	MissingTemplate = "template"
+	MissingVersion  = "version"
+)
+
+// TargetsBlock reports whether the template is wired to a Capacity Block, or meant to be.
+func (t Template) TargetsBlock() bool { return t.MarketType == MarketCapacityBlock }
+
+// Interface is one of a template's network interfaces.
+type Interface struct {
+	Type             string
+	Card, Device     int
+	SubnetID         string
+	SecurityGroupIDs []string
+}
+
+// Subnet is a VPC subnet. One that EC2 does not have is Missing, and has only an ID.
+type Subnet struct {
+	ID           string
+	Missing      bool
+	VPC          string
+	Zone, ZoneID string
+	PublicIPs    bool
+}
+
+// Profile is an IAM instance profile.
+type Profile struct {
+	Missing bool
+	// RoleName is empty if the profile has no role.
+	RoleName, RolePath string
+}
+
+// The states of a reservation that the provider tells apart.
+const (
+	StateActive         = "active"
+	StateScheduled      = "scheduled"
+	StatePaymentPending = "payment-pending"
+	StateExpired        = "expired"
+	// StateGone is the provider's word for a reservation that EC2 does not find.
+	StateGone = "gone"
+)
+
+// Reservation is an EC2 capacity reservation: a Capacity Block or an ordinary one.
+type Reservation struct {
+	ID            string
+	IsBlock       bool
+	Interruptible bool
+	State         string
+	InstanceType  string
+	Zone, ZoneID  string
+	// Size is the number of instances bought, or zero if EC2 does not tell.
+	Size       int
+	Start, End time.Time
+	OwnerID    string
+	Tags       map[string]string
+}
+
+// Linkable reports whether PCS accepts the reservation now.
+func (r Reservation) Linkable() bool { return r.State == StateActive || r.State == StateScheduled }
+
+// Dead reports whether the reservation will never launch an instance again.
+func (r Reservation) Dead() bool {
+	return slices.Contains([]string{StateExpired, StateGone, "cancelled", "cancelling", "failed", "payment-failed"}, r.State)
+}
+
+// UsableUntil is when EC2 starts to terminate the block's instances.
+func (r Reservation) UsableUntil() time.Time {
+	switch {
+	case r.End.IsZero():
+		return r.End
+	case isUltraServer(r.InstanceType):
+		return r.End.Add(-time.Hour)
+	default:
+		return r.End.Add(-30 * time.Minute)
+	}
+}
+
+// Covers compares zone ids where it can, since zone names differ between the accounts that share a block.
+func (r Reservation) Covers(subnet Subnet) bool {
+	if r.ZoneID != "" && subnet.ZoneID != "" {
+		return r.ZoneID == subnet.ZoneID
+	}
+	return r.Zone == subnet.Zone
+}

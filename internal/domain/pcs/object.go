@@ -1,0 +1,127 @@
+// Package pcs models AWS PCS clusters, node groups and queues, the EC2 things
+// that they use, and the rules that they must keep.
+package pcs
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+// Kind is a type of PCS object, as messages name it.
+type Kind string
+
+// The kinds.
+const (
+	KindCluster Kind = "cluster"
+	KindGroup   Kind = "node group"
+	KindQueue   Kind = "queue"
+)
+
+// Named is how messages refer to an object, such as `node group "cfd"`.
+func (k Kind) Named(name string) string {
+	if name == "" || name == fact.Pending {
+		return "the new " + string(k)
+	}
+	return fmt.Sprintf("%s %q", k, name)
+}
+
+// Fields lists the custom settings that objects of this kind have.
+func (k Kind) Fields() []slurm.Field {
+	return map[Kind][]slurm.Field{
+		KindCluster: {slurm.FieldSlurm, slurm.FieldSlurmdbd, slurm.FieldCgroup},
+		KindGroup:   {slurm.FieldSlurm, slurm.FieldGres},
+		KindQueue:   {slurm.FieldSlurm},
+	}[k]
+}
+
+// Status is how far provisioning has got. It says nothing of the nodes' health.
+type Status string
+
+// The statuses that the provider tells apart.
+const (
+	StatusActive   Status = "ACTIVE"
+	StatusCreating Status = "CREATING"
+	StatusDeleting Status = "DELETING"
+	StatusDeleted  Status = "DELETED"
+)
+
+// Busy reports whether the status will change by itself.
+func (s Status) Busy() bool { return strings.HasSuffix(string(s), "ING") }
+
+// Object is what clusters, node groups and queues have in common.
+type Object struct {
+	Kind      Kind
+	ID        string
+	ARN       string
+	Name      string
+	ClusterID string
+	Status    Status
+	// Errors is PCS's errorInfo.
+	Errors []string
+	Tags   Tags
+	Custom slurm.Custom
+}
+
+// Label is how messages refer to the object.
+func (o Object) Label() string { return o.Kind.Named(o.Name) }
+
+// Ref addresses the object by id.
+func (o Object) Ref() Ref {
+	if o.Kind == KindCluster {
+		return ClusterRef(o.ID)
+	}
+	return Ref{Kind: o.Kind, Cluster: o.ClusterID, Child: o.ID}
+}
+
+// Is reports whether a name or id is the object's.
+func (o Object) Is(nameOrID string) bool {
+	return nameOrID != "" && (nameOrID == o.Name || nameOrID == o.ID)
+}
+
+// Ref addresses an object by names or ids.
+type Ref struct {
+	Kind    Kind
+	Cluster string
+	// Child is the node group or queue.
+	Child string
+}
+
+// ClusterRef addresses a cluster.
+func ClusterRef(nameOrID string) Ref { return Ref{Kind: KindCluster, Cluster: nameOrID} }
+
+// Label is how messages refer to the object.
+func (r Ref) Label() string {
+	if r.Kind == KindCluster {
+		return r.Kind.Named(r.Cluster)
+	}
+	return r.Kind.Named(r.Child)
+}
+
+// Pending reports whether part of the address is not known until apply.
+func (r Ref) Pending() bool { return r.Cluster == fact.Pending || r.Child == fact.Pending }
+
+// IsID tells an id from a name, which cannot hold an underscore.
+func IsID(nameOrID string) bool { return strings.HasPrefix(nameOrID, "pcs_") }
+
+// ARN is a parsed PCS ARN.
+type ARN struct {
+	Region  string
+	Account string
+	Ref     Ref
+}
+
+var arnPattern = regexp.MustCompile(`^arn:aws[a-z-]*:pcs:([a-z0-9-]+):(\d{12}):cluster/([\w-]+)(?:/(computenodegroup|queue)/([\w-]+))?$`)
+
+// ParseARN reads the ARN of a cluster, node group or queue.
+func ParseARN(text string) (ARN, error) {
+	match := arnPattern.FindStringSubmatch(text)
+	if match == nil {
+		return ARN{}, fmt.Errorf("%q is not the ARN of a PCS cluster, node group or queue", text)
+	}
+	kind := map[string]Kind{"": KindCluster, "computenodegroup": KindGroup, "queue": KindQueue}[match[4]]
+	return ARN{Region: match[1], Account: match[2], Ref: Ref{Kind: kind, Cluster: match[3], Child: match[5]}}, nil
+}

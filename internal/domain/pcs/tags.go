@@ -1,0 +1,112 @@
+package pcs
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+// Tags are an object's tags. Those under TagPrefix are the provider's records,
+// and are a released format: docs/guides/state-and-tags.md describes them.
+type Tags map[string]string
+
+// TagPrefix starts every tag that the provider keeps for itself.
+const TagPrefix = "hpc:"
+
+const (
+	// tagPurchaseOption is what a group of this provider's says. Other groups lack it.
+	tagPurchaseOption = TagPrefix + "purchase-option"
+	// tagWantedCounts marks a group that is parked or has an edit held back.
+	tagWantedCounts   = TagPrefix + "wanted-counts"
+	tagWantedSubnets  = TagPrefix + "wanted-subnets"
+	tagWantedTemplate = TagPrefix + "wanted-template"
+	tagBlockOwner     = TagPrefix + "block-owner"
+	tagBlockID        = TagPrefix + "block-id"
+)
+
+// OwnerInline marks a field that the object's own resource sets. Any other
+// owner is the token of an attached resource.
+const OwnerInline = "inline"
+
+func ownerTag(field slurm.Field) string {
+	return TagPrefix + strings.ReplaceAll(string(field), "_", "-") + "-owner"
+}
+
+// Owner says who manages a field. It is empty if nobody has claimed it.
+func (t Tags) Owner(field slurm.Field) string { return t[ownerTag(field)] }
+
+// Attached reports whether an attached resource manages a field.
+func (t Tags) Attached(field slurm.Field) bool {
+	return t.Owner(field) != "" && t.Owner(field) != OwnerInline
+}
+
+// WithOwner returns the tags with a field's owner set or, if empty, removed.
+func (t Tags) WithOwner(field slurm.Field, owner string) Tags { return t.with(ownerTag(field), owner) }
+
+func (t Tags) with(key, value string) Tags {
+	changed := Tags{}
+	maps.Copy(changed, t)
+	if changed[key] = value; value == "" {
+		delete(changed, key)
+	}
+	return changed
+}
+
+// Reserved reports whether a key belongs to AWS or to the provider.
+func Reserved(key string) bool {
+	return strings.HasPrefix(key, TagPrefix) || strings.HasPrefix(strings.ToLower(key), "aws:")
+}
+
+// Users returns the tags that are not reserved.
+func (t Tags) Users() Tags {
+	users := Tags{}
+	for key, value := range t {
+		if !Reserved(key) {
+			users[key] = value
+		}
+	}
+	return users
+}
+
+// WithUsers returns the reserved tags and the given ones.
+func (t Tags) WithUsers(users map[string]string) Tags {
+	merged := Tags{}
+	maps.Copy(merged, users)
+	for key, value := range t {
+		if Reserved(key) {
+			merged[key] = value
+		}
+	}
+	return merged
+}
+
+// TagChange turns one set of tags into another, around an update of the object.
+type TagChange struct {
+	// Before is written first, so that a claim or a wish is on record if the update fails halfway.
+	Before Tags
+	// After is written once the update has succeeded, and then Removed is removed.
+	After   Tags
+	Removed []string
+}
+
+// ChangeTo plans the way from t to next.
+func (t Tags) ChangeTo(next Tags) TagChange {
+	change := TagChange{Before: Tags{}, After: Tags{}}
+	for key, value := range next {
+		switch old, had := t[key]; {
+		case had && old == value:
+		case key == tagPurchaseOption && value == string(CapacityBlock):
+			// A group must not say CAPACITY_BLOCK while it can still launch On-Demand.
+			change.After[key] = value
+		default:
+			change.Before[key] = value
+		}
+	}
+	for key := range t {
+		if _, kept := next[key]; !kept {
+			change.Removed = append(change.Removed, key)
+		}
+	}
+	return change
+}
