@@ -1,0 +1,242 @@
+// Package sacct reads Slurm's accounting exports: `sacct -P` and `sacct --json`,
+// also as editors and spreadsheets save them.
+package sacct
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hostlist"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
+)
+
+// The limits of one export.
+const (
+	MaxBytes       = 8 << 30 // after decompression
+	MaxRowBytes    = 1 << 20
+	MaxJSONJob     = 64 << 20 // bytes, with the job's steps
+	MaxJobs        = 5_000_000
+	MaxNames       = 1_000_000  // of nodes, and of partitions
+	MaxAllocations = 50_000_000 // pairs of a job and a node
+)
+
+// Command makes an export with every column that is of use.
+const Command = "TZ=UTC SLURM_TIME_FORMAT=standard sacct -a -X -D -P --noconvert -S now-30days -E now " +
+	"-o JobID,Partition,State,Submit,Start,End,Elapsed,Timelimit,AllocTRES,NodeList"
+
+// Job is one run of a job. A requeued job has one for each time it started.
+type Job struct {
+	ID string
+	// Submit, Start and End are Unix times, or 0 when not known.
+	Submit, Start, End int64
+	// Limit is walltime.Unlimited when there is none or it is not known.
+	Limit time.Duration
+	// CPUs, GPUs and MemoryMiB are totals over the job's nodes.
+	CPUs, GPUs, MemoryMiB int64
+	Partition             string
+	// Nodes are sorted indexes into Export.Nodes. There are none if the job never ran.
+	Nodes []int32
+	// Running is set when End is only as far as the export reaches.
+	Running bool
+}
+
+// Ran reports whether the job was given nodes.
+func (j *Job) Ran() bool { return len(j.Nodes) > 0 }
+
+// Export is what a file holds. It does not depend on the order of the file's rows.
+type Export struct {
+	// Jobs are in order of start, then of first node.
+	Jobs []Job
+	// Nodes are the names, sorted.
+	Nodes   []string
+	Skipped map[SkipReason]Skip
+}
+
+// SkipReason says why a row gave no job. Its values are public.
+type SkipReason string
+
+// The reasons to skip a row.
+const (
+	SkipStep      SkipReason = "step"
+	SkipDuplicate SkipReason = "duplicate"
+	SkipNotAJob   SkipReason = "not_a_job"
+	SkipBadTimes  SkipReason = "bad_times"
+)
+
+// Skip counts the rows skipped for one reason.
+type Skip struct {
+	Rows int
+	// Example is the id, or the first cell, of one of them.
+	Example string
+}
+
+// record is a row, before its nodes are expanded and its end is settled.
+type record struct {
+	Job
+	nodeList string
+	// elapsed is in seconds, or -1 when not known.
+	elapsed int64
+	// active is false when the row's state says that the job is over.
+	active bool
+}
+
+// builder collects records into an Export.
+type builder struct {
+	export      Export
+	nodeIndex   map[string]int32
+	partitions  map[string]string
+	allocations int
+	latest      int64
+}
+
+func newBuilder() *builder {
+	return &builder{
+		export:     Export{Skipped: map[SkipReason]Skip{}},
+		nodeIndex:  map[string]int32{},
+		partitions: map[string]string{},
+	}
+}
+
+func (b *builder) skip(reason SkipReason, example string) {
+	skipped := b.export.Skipped[reason]
+	if skipped.Rows++; skipped.Rows == 1 {
+		skipped.Example = fmt.Sprintf("%.40s", example)
+	}
+	b.export.Skipped[reason] = skipped
+}
+
+func (b *builder) add(r record) error {
+	if len(b.export.Jobs) == MaxJobs {
+		return fmt.Errorf("the export has more than %d jobs: export a shorter period", MaxJobs)
+	}
+	if hasNodes(r.nodeList) && r.Start != 0 {
+		if !r.settleEnd() {
+			b.skip(SkipBadTimes, r.ID)
+			return nil
+		}
+		var err error
+		if r.Nodes, err = b.nodes(r.nodeList); err != nil {
+			return err
+		}
+	}
+	// Copies, so that a job does not keep its whole row in memory.
+	r.ID = strings.Clone(r.ID)
+	if _, seen := b.partitions[r.Partition]; !seen {
+		name := strings.Clone(r.Partition)
+		b.partitions[name] = name
+	}
+	r.Partition = b.partitions[r.Partition]
+	if len(b.nodeIndex) > MaxNames || len(b.partitions) > MaxNames {
+		return fmt.Errorf("the export names more than %d nodes or partitions", MaxNames)
+	}
+	b.latest = max(b.latest, r.Submit, r.Start, r.End)
+	b.export.Jobs = append(b.export.Jobs, r.Job)
+	return nil
+}
+
+func hasNodes(nodeList string) bool {
+	return !isUnset(nodeList) && !strings.EqualFold(nodeList, "None assigned")
+}
+
+// settleEnd mends what it can, and reports whether the times are of use.
+func (r *record) settleEnd() bool {
+	const clockChange = 3600
+	if r.End == 0 {
+		r.Running = r.active
+		if r.elapsed >= 0 {
+			r.End = r.Start + r.elapsed
+		}
+		return r.Running || r.elapsed >= 0
+	}
+	// Local times jump with daylight saving time; Elapsed does not.
+	if off := r.End - r.Start - r.elapsed; r.elapsed >= 0 && (off == clockChange || off == -clockChange) {
+		r.End = r.Start + r.elapsed
+	}
+	return r.End >= r.Start
+}
+
+func (b *builder) nodes(list string) ([]int32, error) {
+	names, err := hostlist.Expand(list)
+	if err != nil {
+		return nil, fmt.Errorf("the node list %.60q cannot be read: %w", list, err)
+	}
+	if b.allocations += len(names); b.allocations > MaxAllocations {
+		return nil, fmt.Errorf("the jobs' node lists add up to more than %d names: export a shorter period", MaxAllocations)
+	}
+	indexes := make([]int32, len(names))
+	for i, name := range names {
+		index, seen := b.nodeIndex[name]
+		if !seen {
+			name, index = strings.Clone(name), int32(len(b.export.Nodes))
+			b.nodeIndex[name] = index
+			b.export.Nodes = append(b.export.Nodes, name)
+		}
+		indexes[i] = index
+	}
+	return indexes, nil
+}
+
+func (b *builder) finish() *Export {
+	b.numberNodesByName()
+	for i := range b.export.Jobs {
+		if job := &b.export.Jobs[i]; job.Running {
+			b.endRunning(job)
+		}
+	}
+	b.dropDuplicates()
+	return &b.export
+}
+
+func (b *builder) numberNodesByName() {
+	slices.Sort(b.export.Nodes)
+	renumbered := make([]int32, len(b.export.Nodes))
+	for i, name := range b.export.Nodes {
+		renumbered[b.nodeIndex[name]] = int32(i)
+	}
+	for i := range b.export.Jobs {
+		job := &b.export.Jobs[i]
+		for n, node := range job.Nodes {
+			job.Nodes[n] = renumbered[node]
+		}
+		slices.Sort(job.Nodes)
+		job.Nodes = slices.Compact(job.Nodes)
+	}
+}
+
+// endRunning stops at the time limit, because the database keeps a job that it lost track of running for ever.
+func (b *builder) endRunning(job *Job) {
+	if job.End == 0 {
+		job.End = b.latest
+	}
+	if job.Limit != walltime.Unlimited {
+		job.End = min(job.End, job.Start+int64(job.Limit/time.Second))
+	}
+}
+
+// dropDuplicates sorts the jobs. Exports of adjoining periods both list the jobs that span
+// the boundary, and the later end is the true one.
+func (b *builder) dropDuplicates() {
+	jobs := b.export.Jobs
+	slices.SortFunc(jobs, func(x, y Job) int {
+		if x.Start != y.Start {
+			return cmp.Compare(x.Start, y.Start)
+		}
+		return cmp.Or(compareRuns(&x, &y), cmp.Compare(y.End, x.End))
+	})
+	kept := jobs[:0]
+	for i := range jobs {
+		if last := len(kept) - 1; last >= 0 && kept[last].Start == jobs[i].Start && compareRuns(&kept[last], &jobs[i]) == 0 {
+			b.skip(SkipDuplicate, jobs[i].ID)
+			continue
+		}
+		kept = append(kept, jobs[i])
+	}
+	b.export.Jobs = kept
+}
+
+func compareRuns(x, y *Job) int {
+	return cmp.Or(slices.Compare(x.Nodes, y.Nodes), cmp.Compare(len(x.ID), len(y.ID)), cmp.Compare(x.ID, y.ID), cmp.Compare(x.Submit, y.Submit))
+}

@@ -1,0 +1,124 @@
+package sacct
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// column is a field of sacct's that is of use, spelt as sacct spells it.
+type column int
+
+const (
+	colJobID column = iota
+	colJobIDRaw
+	colPartition
+	colState
+	colSubmit
+	colStart
+	colEnd
+	colElapsed
+	colElapsedRaw
+	colTimelimit
+	colTimelimitRaw
+	colAllocTRES
+	colNCPUS
+	colAllocCPUS
+	colNodeList
+	columnCount
+)
+
+var columnNames = [columnCount]string{
+	"JobID", "JobIDRaw", "Partition", "State", "Submit", "Start", "End", "Elapsed", "ElapsedRaw",
+	"Timelimit", "TimelimitRaw", "AllocTRES", "NCPUS", "AllocCPUS", "NodeList",
+}
+
+// required lists the facts that a table must have, each by the columns that can give it.
+var required = [][]column{
+	{colJobID, colJobIDRaw}, {colStart}, {colEnd, colElapsed, colElapsedRaw}, {colAllocTRES, colNCPUS, colAllocCPUS}, {colNodeList},
+}
+
+// freeText lists the fields that users fill. sacct does not quote them, so they can hold pipes and line breaks.
+var freeText = []string{"jobname", "comment", "admincomment", "systemcomment", "constraints", "extra", "submitline", "workdir"}
+
+const absent = -1
+
+// header says where a table keeps its columns.
+type header struct {
+	separator string
+	width     int
+	position  [columnCount]int
+	freeText  []int
+}
+
+// parseHeader returns nil for a line that is not a header, such as a title.
+func parseHeader(line string) (*header, error) {
+	for _, separator := range []string{"|", "\t", ";", ","} {
+		if h, known := mapColumns(strings.Split(line, separator)); known >= 2 {
+			h.separator = separator
+			return h, h.checkComplete()
+		}
+	}
+	if h, known := mapColumns(strings.Fields(line)); known >= 3 && known*2 >= h.width {
+		return nil, errors.New("this is sacct's fixed-width layout, which cuts values short: export with -P")
+	}
+	return nil, nil
+}
+
+func mapColumns(cells []string) (h *header, known int) {
+	h = &header{width: len(cells)}
+	for c := range h.position {
+		h.position[c] = absent
+	}
+	for i, cell := range cells {
+		name := lettersOf(cell)
+		c := slices.IndexFunc(columnNames[:], func(candidate string) bool { return strings.EqualFold(candidate, name) })
+		if c >= 0 && h.position[c] == absent {
+			h.position[c] = i
+			known++
+		}
+		if slices.Contains(freeText, name) {
+			h.freeText = append(h.freeText, i)
+		}
+	}
+	return h, known
+}
+
+// lettersOf makes "Job ID", "job_id" and a quoted "JobID" the same name.
+func lettersOf(cell string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, cell)
+}
+
+func (h *header) has(c column) bool { return h.position[c] != absent }
+
+func (h *header) checkComplete() error {
+	var missing []string
+	for _, choices := range required {
+		if !slices.ContainsFunc(choices, h.has) {
+			missing = append(missing, columnNames[choices[0]])
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("the header lacks %s", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// dropSurplus removes the cells that pipes in free text added, if it is certain which those are.
+func (h *header) dropSurplus(cells []string) ([]string, bool) {
+	if h.separator != "|" || len(h.freeText) == 0 {
+		return cells, false
+	}
+	first, last := h.freeText[0], h.freeText[len(h.freeText)-1]
+	if slices.ContainsFunc(h.position[:], func(at int) bool { return first < at && at < last }) {
+		return cells, false
+	}
+	return slices.Delete(cells, first, first+len(cells)-h.width), true
+}

@@ -1,0 +1,187 @@
+package sacct
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
+)
+
+type jsonJob struct {
+	ID        jsonNumber `json:"job_id"`
+	Partition string     `json:"partition"`
+	Nodes     string     `json:"nodes"`
+	Time      *struct {
+		Submission jsonNumber `json:"submission"`
+		Start      jsonNumber `json:"start"`
+		End        jsonNumber `json:"end"`
+		Elapsed    jsonNumber `json:"elapsed"`
+		Limit      jsonNumber `json:"limit"`
+	} `json:"time"`
+	State struct {
+		Current jsonStates `json:"current"`
+	} `json:"state"`
+	TRES struct {
+		Allocated []struct {
+			Type  string     `json:"type"`
+			Name  string     `json:"name"`
+			Count jsonNumber `json:"count"`
+		} `json:"allocated"`
+	} `json:"tres"`
+}
+
+// jsonNumber is a plain number or, from Slurm 23.02, {set, infinite, number}. Unset and infinite are 0.
+type jsonNumber int64
+
+func (n *jsonNumber) UnmarshalJSON(data []byte) error {
+	wrapped := struct {
+		Set      bool        `json:"set"`
+		Infinite bool        `json:"infinite"`
+		Number   json.Number `json:"number"`
+	}{Set: true, Number: "0"}
+	var err error
+	if bytes.HasPrefix(data, []byte("{")) {
+		err = json.Unmarshal(data, &wrapped)
+	} else {
+		err = json.Unmarshal(data, &wrapped.Number)
+	}
+	if err != nil {
+		return fmt.Errorf("%.40s is not a number", data)
+	}
+	if number, _ := wrapped.Number.Float64(); wrapped.Set && !wrapped.Infinite {
+		*n = jsonNumber(max(0, min(number, maxAmount)))
+	}
+	return nil
+}
+
+// jsonStates is one state or, from Slurm 23.11, a list.
+type jsonStates []string
+
+func (s *jsonStates) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("[")) {
+		return json.Unmarshal(data, (*[]string)(s))
+	}
+	*s = make(jsonStates, 1)
+	return json.Unmarshal(data, &(*s)[0])
+}
+
+// jsonReader holds one job in memory at a time.
+type jsonReader struct {
+	*json.Decoder
+	input *budget
+	jobs  *builder
+}
+
+// readJSON reads sacct's document, several joined, or the bare list of jobs. With an error it gives the offset reached.
+func readJSON(text io.Reader, jobs *builder) (int64, error) {
+	input := &budget{source: text, left: MaxJSONJob, exceeded: fmt.Errorf("one job takes more than %d MiB: export with -X", MaxJSONJob>>20)}
+	r := jsonReader{Decoder: json.NewDecoder(input), input: input, jobs: jobs}
+	for {
+		opening, err := r.Token()
+		switch {
+		case errors.Is(err, io.EOF):
+			return 0, nil
+		case err != nil:
+		case opening == json.Delim('['):
+			err = r.readJobs()
+		case opening == json.Delim('{'):
+			err = r.readDocument()
+		default:
+			err = errors.New("text follows the JSON document")
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errors.New("the JSON ends early: the file may be cut short")
+		}
+		if err != nil {
+			return r.InputOffset(), err
+		}
+	}
+}
+
+func (r jsonReader) readDocument() error {
+	hasJobs := false
+	for r.More() {
+		key, err := r.Token()
+		if err != nil {
+			return err
+		}
+		if key == "jobs" {
+			hasJobs = true
+			if opening, failed := r.Token(); failed != nil || opening != json.Delim('[') {
+				return errors.Join(errors.New(`"jobs" is not a list`), failed)
+			}
+			err = r.readJobs()
+		} else {
+			err = r.Decode(new(json.RawMessage))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := r.Token(); err != nil || hasJobs {
+		return err
+	}
+	return errors.New(`the JSON has no "jobs" list, so it is not from sacct --json`)
+}
+
+func (r jsonReader) readJobs() error {
+	for number := 1; r.More(); number++ {
+		r.input.left = MaxJSONJob
+		if err := r.readJob(); err != nil {
+			return fmt.Errorf("job %d of the list: %w", number, err)
+		}
+	}
+	_, err := r.Token()
+	return err
+}
+
+func (r jsonReader) readJob() error {
+	var job jsonJob
+	if err := r.Decode(&job); err != nil {
+		if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return fmt.Errorf("%q cannot be a JSON %s", wrongType.Field, wrongType.Value)
+		}
+		return err
+	}
+	if job.ID == 0 || job.Time == nil {
+		return errors.New(`it lacks "job_id" or "time", so it is not from sacct --json`)
+	}
+	if max(job.Time.Submission, job.Time.Start, job.Time.End, job.Time.Start+job.Time.Elapsed) > latestTime {
+		return errors.New("its times are not seconds since 1970")
+	}
+	return r.jobs.add(job.record())
+}
+
+func (j *jsonJob) record() record {
+	const longestLimit = 100 * 365 * 24 * 60 // minutes; Slurm's markers for "none" lie above
+	var size resources
+	for _, tres := range j.TRES.Allocated {
+		name := tres.Type
+		if tres.Name != "" {
+			name += "/" + tres.Name
+		}
+		if field := size.field(name); field != nil {
+			*field = min(*field+int64(tres.Count), maxAmount)
+		}
+	}
+	limit := walltime.Unlimited
+	if 0 < j.Time.Limit && j.Time.Limit < longestLimit {
+		limit = time.Duration(j.Time.Limit) * time.Minute
+	}
+	return record{
+		Job: Job{
+			ID: strconv.FormatInt(int64(j.ID), 10), Partition: j.Partition, Limit: limit,
+			Submit: int64(j.Time.Submission), Start: int64(j.Time.Start), End: int64(j.Time.End),
+			CPUs: size.cpus, GPUs: size.gpus(), MemoryMiB: size.memoryMiB,
+		},
+		nodeList: j.Nodes,
+		elapsed:  int64(j.Time.Elapsed),
+		active:   slices.ContainsFunc(j.State.Current, isActive),
+	}
+}
