@@ -1,0 +1,121 @@
+package tail
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+)
+
+// Node is a size of machine. GPUs or memory left at zero do not limit what fits.
+type Node struct {
+	// InstanceType is empty for a size given by its figures alone.
+	InstanceType string
+	Cores        int
+	GPUs         int
+	MemoryMiB    int
+	// HourlyPrice is zero when not known.
+	HourlyPrice float64
+}
+
+// NodeOf takes a type's physical cores, as PCS does.
+func NodeOf(spec hardware.Spec) Node {
+	node := Node{InstanceType: spec.Name, Cores: spec.Cores, MemoryMiB: spec.MemoryMiB}
+	if spec.HasGPUs() {
+		node.GPUs = *spec.GPUs
+	}
+	return node
+}
+
+func (n Node) String() string {
+	switch {
+	case n.InstanceType != "":
+		return n.InstanceType
+	case n.GPUs > 0:
+		return fmt.Sprintf("%d-GPU, %d-core", n.GPUs, n.Cores)
+	}
+	return fmt.Sprintf("%d-core", n.Cores)
+}
+
+// room is an amount of cores and GPUs, in thousandths so that a job divides evenly among its nodes, and of MiB.
+type room [3]int32
+
+const thousandths = 1000
+
+func (r room) holds(need room) bool { return r[0] >= need[0] && r[1] >= need[1] && r[2] >= need[2] }
+func (r room) plus(o room) room     { return room{r[0] + o[0], r[1] + o[1], r[2] + o[2]} }
+func (r room) minus(o room) room    { return room{r[0] - o[0], r[1] - o[1], r[2] - o[2]} }
+
+// shareOf is the largest part that r takes of any resource of whole.
+func (r room) shareOf(whole room) float64 {
+	share := 0.0
+	for i, amount := range whole {
+		if amount > 0 {
+			share = max(share, float64(r[i])/float64(amount))
+		}
+	}
+	return share
+}
+
+func (n Node) capacity() room {
+	return room{int32(n.Cores * thousandths), int32(n.GPUs * thousandths), int32(n.MemoryMiB)}
+}
+
+// relativePrice is what an hour of n costs in hours of full. Without both prices, it is n's share of full.
+func (n Node) relativePrice(full Node) float64 {
+	if n.HourlyPrice > 0 && full.HourlyPrice > 0 {
+		return n.HourlyPrice / full.HourlyPrice
+	}
+	return n.capacity().shareOf(full.capacity())
+}
+
+// AsCandidate checks that n can stand in for full as a smaller node. Memory left out follows the cores.
+func (n Node) AsCandidate(full Node) (Node, error) {
+	if n.MemoryMiB == 0 {
+		n.MemoryMiB = full.MemoryMiB * n.Cores / full.Cores
+	}
+	if n.capacity().shareOf(full.capacity()) > 1 {
+		return n, fmt.Errorf("it has %d cores, %d GPUs and %d MiB, and today's node has %d, %d and %d",
+			n.Cores, n.GPUs, n.MemoryMiB, full.Cores, full.GPUs, full.MemoryMiB)
+	}
+	return n, nil
+}
+
+// smallerNodes proposes a half, a quarter and an eighth of full: the nearest sizes in
+// its family or, where it has no instance type, plain fractions.
+func smallerNodes(full Node) []Node {
+	family := smallerInFamily(full)
+	var sizes []Node
+	for _, parts := range []int{2, 4, 8} {
+		size := Node{Cores: full.Cores / parts, GPUs: full.GPUs / parts, MemoryMiB: full.MemoryMiB / parts}
+		if full.InstanceType != "" {
+			if len(family) == 0 {
+				return nil
+			}
+			distance := func(n Node) float64 { return math.Abs(math.Log(n.relativePrice(full) * float64(parts))) }
+			size = slices.MinFunc(family, func(a, b Node) int {
+				return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(b.Cores, a.Cores))
+			})
+		}
+		if size.Cores > 0 && (size.GPUs > 0) == (full.GPUs > 0) && !slices.Contains(sizes, size) {
+			sizes = append(sizes, size)
+		}
+	}
+	return sizes
+}
+
+// smallerInFamily leaves out sizes that keep most of some resource, as those of
+// the hpc families keep the memory: they are not much cheaper.
+func smallerInFamily(full Node) []Node {
+	const largestShare = 0.6
+	var family []Node
+	for _, spec := range hardware.EC2Types() {
+		if size := NodeOf(spec); hardware.Family(spec.Name) == hardware.Family(full.InstanceType) &&
+			size.Cores > 0 && size.relativePrice(full) <= largestShare {
+			family = append(family, size)
+		}
+	}
+	return family
+}

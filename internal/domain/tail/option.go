@@ -1,0 +1,109 @@
+package tail
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
+)
+
+// Remedy is the kind of an Option. Its values are public.
+type Remedy string
+
+// The remedies.
+const (
+	RemedyToday          Remedy = "today"
+	RemedyRuntimeClasses Remedy = "runtime_classes"
+	RemedySmallerNodes   Remedy = "smaller_nodes"
+	RemedyShorterIdle    Remedy = "shorter_idle"
+	RemedyFixedFirst     Remedy = "fixed_first"
+	RemedyConsolidation  Remedy = "consolidation"
+	RemedyCombined       Remedy = "combined"
+)
+
+// Option is the estimate from one replay.
+type Option struct {
+	Remedy      Remedy
+	Description string
+	// NodeHours counts an hour of any elastic node as one. SmallNodeHours is the part on smaller nodes.
+	NodeHours, SmallNodeHours float64
+	// FloorNodeHours is the perfect packing of this replay's own timeline.
+	FloorNodeHours float64
+	// Cost is zero when the node has no price.
+	Cost float64
+	// SavingPercent and AddedWaitSeconds compare with today's replay. The saving
+	// weighs nodes by price, and the wait is the mean over all jobs.
+	SavingPercent, AddedWaitSeconds float64
+	Moves                           int
+	Recommended                     bool
+	Billed                          Series
+
+	layout layout
+}
+
+// try replays a layout and lists it as an option, once for each remedy.
+func (s *search) try(remedy Remedy, l layout) layout {
+	if slices.ContainsFunc(s.options, func(o Option) bool { return o.Remedy == remedy && o.layout == l }) {
+		return l
+	}
+	result := s.replay(l)
+	option := Option{
+		Remedy: remedy, Description: s.describe(remedy, l), layout: l,
+		FloorNodeHours: result.floor.hours(), Cost: result.bill.hours() * s.setup.Node.HourlyPrice,
+		AddedWaitSeconds: s.addedWait(l), Moves: result.moves, Billed: result.bill.series,
+	}
+	for _, p := range result.pools {
+		hours := float64(p.nodeSeconds) / secondsPerHour
+		option.NodeHours += hours
+		if p.isSmall() {
+			option.SmallNodeHours += hours
+		}
+	}
+	if today := s.bill(s.today); today > 0 {
+		option.SavingPercent = 100 * (today - result.bill.hours()) / today
+	}
+	s.options = append(s.options, option)
+	return l
+}
+
+func (p *pool) isSmall() bool { return p.group == groupSmall || p.group == groupLongSmall }
+
+func (s *search) optionFor(l layout) *Option {
+	if i := slices.IndexFunc(s.options, func(o Option) bool { return o.layout == l }); i >= 0 {
+		return &s.options[i]
+	}
+	return nil
+}
+
+func (s *search) describe(remedy Remedy, l layout) string {
+	var changes []string
+	switch hasSmall := l.small != (Node{}); {
+	case l.split > 0 && hasSmall:
+		changes = append(changes, fmt.Sprintf("put time limits over %s on %s nodes", walltime.Short(l.split), l.small))
+	case l.split > 0:
+		changes = append(changes, fmt.Sprintf("give time limits over %s their own nodes", walltime.Short(l.split)))
+	case hasSmall:
+		changes = append(changes, fmt.Sprintf("put jobs that fit on %s nodes", l.small))
+	}
+	if l.fixedFirst != s.today.fixedFirst {
+		changes = append(changes, "fill the fixed nodes first")
+	}
+	if l.idleSeconds != s.today.idleSeconds {
+		changes = append(changes, "stop idle nodes after "+shortSeconds(l.idleSeconds))
+	}
+	if l.consolidate {
+		changes = append(changes, "move jobs off nearly empty nodes")
+	}
+	switch {
+	case len(changes) > 0:
+		text := strings.Join(changes, "; ")
+		return strings.ToUpper(text[:1]) + text[1:]
+	case remedy == RemedyFixedFirst:
+		return "Fill the fixed nodes first, as the cluster seems to do already"
+	}
+	return "Keep today's set-up"
+}
+
+func shortSeconds(seconds int64) string { return walltime.Short(time.Duration(seconds) * time.Second) }

@@ -1,0 +1,90 @@
+package tail
+
+import (
+	_ "embed" // for the page's template
+	"fmt"
+	"html/template"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// Method says how each figure is estimated, by the figure's public name.
+var Method = map[string]string{
+	"used_core_hours": "Estimate: each job's CPUs times the time from its start to its end.",
+	"busy_node_hours": "Estimate: the time for which each node, fixed or elastic, had at least one job.",
+	"billed_node_hours": "Estimate: on each elastic node, the recorded jobs widened by the boot time before and the idle time after, " +
+		"with overlaps counted once. Failed launches are not in an export.",
+	"floor_node_hours": "Estimate: the fewest elastic nodes that could hold the running jobs' cores, GPUs and memory at each moment, " +
+		"if jobs could be cut and moved for free. No scheduler reaches it.",
+	"options": "Estimates from replays. Each job arrives at its recorded start and takes the first running nodes with room, or else launches " +
+		"nodes, which are never short. Only its size and time limit decide where it goes. Savings and waits compare with the replay of " +
+		"today's set-up. A smaller node with no price costs its largest share of the full node. Consolidation assumes that every " +
+		"one-node job opts in and loses only the time of the move.",
+}
+
+//go:embed report.html.tmpl
+var reportSource string
+
+var reportTemplate = template.Must(template.New("report").Funcs(template.FuncMap{
+	"figure":  figure,
+	"count":   func(n int) string { return english.Sprintf("%d", n) },
+	"signed":  signed,
+	"seconds": shortSeconds,
+	"minus":   func(a, b float64) float64 { return a - b },
+	"times":   func(a, b float64) float64 { return a * b },
+	"join":    strings.Join,
+}).Parse(reportSource))
+
+var english = message.NewPrinter(language.English)
+
+// figure shows no more digits than an estimate deserves.
+func figure(value float64) string {
+	if math.Abs(value) >= 100 {
+		return english.Sprintf("%.0f", value)
+	}
+	return strings.TrimSuffix(english.Sprintf("%.1f", value), ".0")
+}
+
+func signed(value float64) string {
+	switch text := figure(math.Abs(value)); {
+	case text == "0":
+		return text
+	case value < 0:
+		return "−" + text
+	default:
+		return "+" + text
+	}
+}
+
+type page struct {
+	*Analysis
+	File         string
+	Chart        chart
+	Method       map[string]string
+	WastePercent float64
+	SkippedRows  []string
+}
+
+// Report renders one page that needs no script and no other file.
+func (a *Analysis) Report(file string) (string, error) {
+	p := page{Analysis: a, File: file, Chart: newChart(a), Method: Method}
+	if a.BilledNodeHours > 0 {
+		p.WastePercent = max(0, 100*(1-a.FloorNodeHours/a.BilledNodeHours))
+	}
+	for _, reason := range slices.Sorted(maps.Keys(a.Skipped)) {
+		p.SkippedRows = append(p.SkippedRows, english.Sprintf("%d (%s)", a.Skipped[reason].Rows, strings.ReplaceAll(string(reason), "_", " ")))
+	}
+	var html strings.Builder
+	if err := reportTemplate.Execute(&html, p); err != nil {
+		return "", fmt.Errorf("rendering the report: %w", err)
+	}
+	return html.String(), nil
+}
+
+// BarWidth is the length of the option's bar in the report, in percent.
+func (o Option) BarWidth() string { return fmt.Sprintf("%.1f", min(100, math.Abs(o.SavingPercent))) }
