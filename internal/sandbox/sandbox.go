@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
 
@@ -24,11 +25,13 @@ type Sandbox struct {
 
 	// URL serves the AWS APIs and the control API.
 	URL string
+	AWS *awssim.Account
 }
 
 // Start runs a sandbox until Close.
 func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	s := &Sandbox{Core: sim.New()}
+	s.AWS = awssim.New(s.Core)
 
 	var err error
 	if s.URL, err = s.Listen(ctx, cmp.Or(options.Address, sim.AnyPort), nil); err != nil {

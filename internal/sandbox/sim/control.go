@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,10 +22,9 @@ type None struct{}
 func Control[In, Out any](c *Core, method, path string, handle func(*http.Request, In) (Out, error)) {
 	c.control.HandleFunc(method+" "+ControlPrefix+path, func(w http.ResponseWriter, r *http.Request) {
 		var in In
-		decoder := json.NewDecoder(r.Body)
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&in); err != nil && !errors.Is(err, io.EOF) {
-			http.Error(w, "reading the JSON body: "+err.Error(), http.StatusBadRequest)
+		input, err := io.ReadAll(r.Body)
+		if err := cmp.Or(err, DecodeStrictly(input, &in)); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
 		out, err := handle(r, in)
@@ -40,6 +41,16 @@ func Control[In, Out any](c *Core, method, path string, handle func(*http.Reques
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(append(body, '\n')) // a client that has gone needs no reply
 	})
+}
+
+// DecodeStrictly lays a control request's body, which may be empty, over target.
+func DecodeStrictly[T any](body []byte, target *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(target); err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("reading the JSON body: %w", err)
+	}
+	return nil
 }
 
 type clockReading struct {

@@ -1,0 +1,163 @@
+// Package awssim simulates one AWS account in one region: PCS, and the parts
+// of EC2, IAM and STS that surround it.
+//
+// Clients reach it over HTTP. Tests also reach it through Account's methods,
+// which act at once and without validation, as an outside edit would appear.
+// Those that name something absent panic, as that is a mistake in the test.
+package awssim
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
+)
+
+// The services' names in the request log and in faults.
+const (
+	PCS = "pcs"
+	EC2 = "ec2"
+	IAM = "iam"
+	STS = "sts"
+)
+
+// Tags are a resource's tags.
+type Tags map[string]string
+
+// Limits are the account's quotas.
+type Limits struct {
+	Clusters         int `json:"clusters"`
+	GroupsPerCluster int `json:"groups_per_cluster"`
+	QueuesPerCluster int `json:"queues_per_cluster"`
+	// PageSize caps every page of every list, whatever the client asks for.
+	PageSize int `json:"page_size"`
+}
+
+// Account holds all the state. One lock covers it, so each call is atomic.
+type Account struct {
+	core *sim.Core
+
+	mu     sync.Mutex
+	limits Limits
+	serial int
+	// replies holds the first result for each operation and client token.
+	replies map[[2]string]tokenReply
+
+	clusters      []*Cluster
+	groups        []*Group
+	queues        []*Queue
+	history       []GroupState
+	deletedQueues []Queue
+
+	pace        Pace
+	transitions []*transition
+	forced      map[string][]outcome
+
+	instanceTypes []InstanceType
+	subnets       []Subnet
+	reservations  []*Reservation
+	templates     []*Template
+	profiles      []InstanceProfile
+	// sessions maps the access keys that AssumeRole gave out to their ARNs.
+	sessions map[string]string
+}
+
+type tokenReply struct {
+	input string
+	reply sim.Reply
+}
+
+// New plugs the ready-made account into core.
+func New(core *sim.Core) *Account {
+	a := &Account{
+		core:          core,
+		limits:        Limits{Clusters: 5, GroupsPerCluster: 10, QueuesPerCluster: 10, PageSize: 1000},
+		pace:          Pace{Reads: 1},
+		replies:       map[[2]string]tokenReply{},
+		forced:        map[string][]outcome{},
+		sessions:      map[string]string{},
+		instanceTypes: catalogue(),
+	}
+	a.defineBehaviours()
+	a.addControlRoutes()
+	a.furnish()
+	core.Add(pcsService{a}, queryService{a})
+	return a
+}
+
+// EditLimits changes the quotas.
+func (a *Account) EditLimits(edit func(*Limits)) {
+	defer a.lock()()
+	edit(&a.limits)
+}
+
+// lock takes the account's lock, and ends the state changes that are due.
+func (a *Account) lock() (unlock func()) {
+	a.mu.Lock()
+	a.finishDue()
+	return a.mu.Unlock
+}
+
+func (a *Account) nextSerial() int {
+	a.serial++
+	return a.serial
+}
+
+func (a *Account) newEC2ID(prefix string) string {
+	return fmt.Sprintf("%s-0f%015x", prefix, a.nextSerial())
+}
+
+// clone copies deeply, so that nothing outside the lock shares memory with the account.
+func clone[T any](value T) T {
+	var copied T
+	if err := json.Unmarshal(mustJSON(value), &copied); err != nil {
+		panic(err)
+	}
+	return copied
+}
+
+func mustJSON[T any](value T) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return encoded
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(fmt.Sprintf("sandbox: %v", err))
+	}
+	return value
+}
+
+// find returns the first match, or the zero value and false.
+func find[T any](items []T, match func(T) bool) (T, bool) {
+	for _, item := range items {
+		if match(item) {
+			return item, true
+		}
+	}
+	var none T
+	return none, false
+}
+
+func keep[T any](items []T, match func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if match(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// each never returns nil, so an empty result is [] in JSON.
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, 0, len(items))
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}

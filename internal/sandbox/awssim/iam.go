@@ -1,0 +1,65 @@
+package awssim
+
+import (
+	"cmp"
+	"net/http"
+)
+
+const iamPrefix = "arn:aws:iam::" + AccountID + ":"
+
+// InstanceProfile is an IAM instance profile and its role.
+type InstanceProfile struct {
+	Name string `json:"name"`
+	// RoleName is empty for a profile with no role.
+	RoleName string `json:"role_name"`
+	RolePath string `json:"role_path"`
+}
+
+// AddInstanceProfile adds a profile, or replaces the one of that name, and returns its ARN.
+func (a *Account) AddInstanceProfile(p InstanceProfile) string {
+	defer a.lock()()
+	p.RolePath = cmp.Or(p.RolePath, "/")
+	a.profiles = append(keep(a.profiles, func(other InstanceProfile) bool { return other.Name != p.Name }), p)
+	return p.arn()
+}
+
+func (p InstanceProfile) arn() string { return iamPrefix + "instance-profile/" + p.Name }
+
+func (a *Account) profile(name string) (InstanceProfile, bool) {
+	return find(a.profiles, func(p InstanceProfile) bool { return p.Name == name })
+}
+
+type roleItem struct {
+	Name    string `xml:"RoleName"`
+	ID      string `xml:"RoleId"`
+	ARN     string `xml:"Arn"`
+	Path    string `xml:"Path"`
+	Created string `xml:"CreateDate"`
+}
+
+type profileItem struct {
+	Name    string     `xml:"InstanceProfileName"`
+	ID      string     `xml:"InstanceProfileId"`
+	ARN     string     `xml:"Arn"`
+	Path    string     `xml:"Path"`
+	Created string     `xml:"CreateDate"`
+	Roles   []roleItem `xml:"Roles>member"`
+}
+
+type profileReply struct {
+	Profile profileItem `xml:"InstanceProfile"`
+}
+
+func (a *Account) getInstanceProfile(in queryRequest) (*profileReply, error) {
+	const created = "2026-01-01T00:00:00Z"
+	name := in.Params["InstanceProfileName"]
+	p, ok := a.profile(name)
+	if !ok {
+		return nil, &apiError{Status: http.StatusNotFound, Code: "NoSuchEntity", Message: "The instance profile " + name + " cannot be found."}
+	}
+	item := profileItem{Name: p.Name, ID: "AIPASANDBOXPROFILE00", ARN: p.arn(), Path: "/", Created: created}
+	if p.RoleName != "" {
+		item.Roles = []roleItem{{p.RoleName, "AROASANDBOXROLE00000", iamPrefix + "role" + p.RolePath + p.RoleName, p.RolePath, created}}
+	}
+	return &profileReply{item}, nil
+}
