@@ -6,8 +6,10 @@ import (
 	"strings"
 )
 
-// cloudPrefixes start the variables that can name a real account, endpoint or credential.
-var cloudPrefixes = []string{"AWS_", "AMAZON_", "AZURE_", "ARM_", "IDENTITY_", "IMDS_", "MSI_", "CYCLECLOUD_", "HPC_"}
+// CloudPrefixes start the variables that can name a real account, endpoint or credential.
+func CloudPrefixes() []string {
+	return []string{"AWS_", "AMAZON_", "AZURE_", "ARM_", "IDENTITY_", "IMDS_", "MSI_", "CYCLECLOUD_", "HPC_"}
+}
 
 // CloudVariables returns the names, among NAME=value entries, that must be
 // unset so that no client can find a real account.
@@ -15,7 +17,7 @@ func CloudVariables(environment []string) []string {
 	var names []string
 	for _, entry := range environment {
 		name, _, _ := strings.Cut(entry, "=")
-		if slices.ContainsFunc(cloudPrefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }) {
+		if slices.ContainsFunc(CloudPrefixes(), func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }) {
 			names = append(names, name)
 		}
 	}

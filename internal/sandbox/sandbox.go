@@ -8,6 +8,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
@@ -17,6 +18,8 @@ import (
 type Options struct {
 	// Address is a loopback IP address and port. The default is any free port.
 	Address string
+	// Now is where the clock starts. The default is the real time.
+	Now time.Time
 }
 
 // Sandbox is a running cloud with a ready-made account.
@@ -31,6 +34,9 @@ type Sandbox struct {
 // Start runs a sandbox until Close.
 func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	s := &Sandbox{Core: sim.New()}
+	if !options.Now.IsZero() {
+		s.Clock.Set(options.Now)
+	}
 	s.AWS = awssim.New(s.Core)
 
 	var err error
