@@ -1,0 +1,52 @@
+# The version that `make build` and `make install` give the provider.
+VERSION ?= 0.1.0
+# terraform, tofu or a path. Left empty: whichever is on PATH, else one is installed into .tools/.
+CLI ?=
+# Where `make install` puts the provider.
+MIRROR ?= $(HOME)/.local/share/terraform-provider-hpc
+# For example: make test PACKAGES=./internal/provider/... TESTFLAGS='-run Topology -v'
+PACKAGES ?= ./...
+TESTFLAGS ?=
+# For example: make demo ACTS=topology
+ACTS ?=
+
+export CHECKPOINT_DISABLE = 1
+
+find_cli = cli=$$(tools/locate.sh "$(or $(CLI),cli)")
+
+.DEFAULT_GOAL := help
+.PHONY: help build test demo sandbox install docs docs-check lint release-check
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the provider and the sandbox into bin/
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/ . ./internal/cmd/hpc-sandbox
+
+test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for OpenTofu)
+	@$(find_cli) && "$$cli" version | sed -n 1p && \
+		TF_ACC_TERRAFORM_PATH="$$cli" go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
+
+demo: build ## Show the provider at work, with no cloud account
+	@$(find_cli) && tools/demo/run.sh "$$cli" $(ACTS)
+
+sandbox: ## Serve the sandbox on loopback, and print the environment that points at it
+	@go build -o bin/ ./internal/cmd/hpc-sandbox
+	@bin/hpc-sandbox
+
+install: build ## Put the provider in a local mirror, and say how to use it
+	@tools/install.sh $(VERSION) "$(MIRROR)"
+
+docs: build ## Regenerate docs/ from templates/, examples/ and the schema
+	tools/docs.sh generate
+
+docs-check: build ## Fail if docs/ is out of date or breaks the Registry's rules
+	tools/docs.sh check
+
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	@lint=$$(tools/locate.sh golangci-lint) && "$$lint" run --allow-serial-runners
+
+release-check: ## Check the GitHub workflows and the release configuration
+	@actionlint=$$(tools/locate.sh actionlint) && "$$actionlint"
+	@goreleaser=$$(tools/locate.sh goreleaser) && "$$goreleaser" check
