@@ -39,8 +39,8 @@ mkdir -p docs
 before=$(snapshot)
 
 go generate ./...
-"$terraform" fmt -recursive examples >/dev/null
 dump_schema
+"$terraform" fmt -recursive examples >/dev/null
 "$tfplugindocs" generate --provider-name hpc --providers-schema "$work/schema.json" >"$work/log" || {
   cat "$work/log"
   exit 1
