@@ -31,6 +31,11 @@ END
   "$terraform" -chdir="$work" providers schema -json | sed "s|\"${provider_addresses[0]}\"|\"hpc\"|" >"$work/schema.json"
 }
 
+# Shows a command's output only if it fails.
+quietly() {
+  "$@" >"$work/log" 2>&1 || { cat "$work/log" >&2 && false; }
+}
+
 snapshot() {
   find docs examples templates -name .terraform -prune -o -type f -exec cksum {} + | sort -k 3
 }
@@ -41,15 +46,13 @@ before=$(snapshot)
 go generate ./...
 dump_schema
 "$terraform" fmt -recursive examples >/dev/null
-"$tfplugindocs" generate --provider-name hpc --providers-schema "$work/schema.json" >"$work/log" || {
-  cat "$work/log"
-  exit 1
-}
+quietly "$tfplugindocs" generate --provider-name hpc --providers-schema "$work/schema.json"
 
 if [ "$mode" = check ]; then
   if ! diff <(echo "$before") <(snapshot); then
     echo "These files were out of date. They are now regenerated: commit them." >&2
     exit 1
   fi
-  "$tfplugindocs" validate --provider-name hpc --providers-schema "$work/schema.json"
+  quietly "$tfplugindocs" validate --provider-name hpc --providers-schema "$work/schema.json"
+  echo "The docs are current and valid."
 fi
