@@ -1,6 +1,7 @@
 package acctest_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -49,4 +50,17 @@ func TestRunnerReachesTheProvider(t *testing.T) {
 func TestSteps(t *testing.T) {
 	t.Parallel()
 	acctest.Test(t, resource.TestStep{Config: acctest.Offline(note), Check: resource.TestCheckOutput("note", "hello")})
+}
+
+func TestRunnerGeneratesConfig(t *testing.T) {
+	t.Parallel()
+	result, generated := acctest.NewRunner(t).Write(acctest.Offline(`
+import {
+  to = terraform_data.adopted
+  id = "abc"
+}`)).GenerateConfig()
+	result.Changing(map[string]string{"terraform_data.adopted": "import"})
+	if !strings.Contains(generated, `resource "terraform_data" "adopted"`) {
+		t.Errorf("generated:\n%s", generated)
+	}
 }

@@ -84,7 +84,7 @@ type Scheduler struct {
 // Networking places a cluster's controller.
 type Networking struct {
 	SubnetIDs        []string `json:"subnetIds"`
-	SecurityGroupIDs []string `json:"securityGroupIds"`
+	SecurityGroupIDs []string `json:"securityGroupIds,omitempty"`
 	NetworkType      string   `json:"networkType"`
 }
 
