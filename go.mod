@@ -2,6 +2,9 @@ module github.com/hpc-tf/terraform-provider-hpc
 
 go 1.26.0
 
+// CycleCloud before 8.10 could generate a certificate with a negative serial number.
+godebug x509negativeserial=1
+
 require (
 	github.com/Azure/azure-sdk-for-go/sdk/azidentity v1.15.0
 	github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9 v9.0.0

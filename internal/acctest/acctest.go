@@ -55,6 +55,8 @@ type Provider struct {
 	Arguments string
 	// AWS goes inside the aws object, such as `max_retries = 0`.
 	AWS string
+	// Azure and CycleCloud go inside those objects, and override what is there, such as `subscription_id = null`.
+	Azure, CycleCloud string
 }
 
 // ProviderBlock returns a provider block that points at this sandbox.
@@ -67,7 +69,7 @@ provider "hpc" {
   }
   %[3]s
 }
-`, c.URL, extra.AWS, extra.Arguments)
+`, c.URL, extra.AWS, c.azureArguments(extra)+extra.Arguments)
 }
 
 // Config makes a whole configuration of body.

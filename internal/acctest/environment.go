@@ -40,6 +40,9 @@ var isolate = sync.OnceValue(func() error {
 	}))
 	variables := sandbox.DummyEnvironment()
 	variables["AWS_ENDPOINT_URL"] = deadEnd.URL
+	variables["HPC_AZURE_RESOURCE_MANAGER_URL"] = deadEnd.URL
+	variables["HPC_AZURE_PRICES_URL"] = deadEnd.URL
+	variables["AZURE_AUTHORITY_HOST"] = "https://" + deadEnd.Listener.Addr().String()
 	variables["TF_CLI_CONFIG_FILE"] = os.DevNull
 	if os.Getenv("TF_LOG") == "" {
 		// Otherwise half of the provider's time goes on logs that nobody reads.

@@ -19,10 +19,12 @@ import (
 const offlineVariable = "HPC_OFFLINE"
 
 type configModel struct {
-	Offline  types.Bool   `tfsdk:"offline"`
-	Checks   types.Map    `tfsdk:"checks"`
-	Hardware types.Map    `tfsdk:"hardware"`
-	AWS      types.Object `tfsdk:"aws"`
+	Offline    types.Bool   `tfsdk:"offline"`
+	Checks     types.Map    `tfsdk:"checks"`
+	Hardware   types.Map    `tfsdk:"hardware"`
+	AWS        types.Object `tfsdk:"aws"`
+	Azure      types.Object `tfsdk:"azure"`
+	CycleCloud types.Object `tfsdk:"cyclecloud"`
 }
 
 func (p *hpcProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
@@ -40,8 +42,10 @@ func (p *hpcProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *
 				Optional:            true,
 				Validators:          []validator.Map{base.ChecksValidator{}},
 			},
-			"hardware": hardwareSchema(),
-			"aws":      awsSchema(),
+			"hardware":   hardwareSchema(),
+			"aws":        awsSchema(),
+			"azure":      azureSchema(),
+			"cyclecloud": cycleCloudSchema(),
 		},
 	}
 }
@@ -58,6 +62,7 @@ func (p *hpcProvider) Configure(ctx context.Context, req provider.ConfigureReque
 		ChecksUnknown: !checksKnown,
 	}
 	resp.Diagnostics.Append(configureHardware(ctx, config.Hardware, runtime)...)
+	resp.Diagnostics.Append(configureAzure(ctx, config, p.version, &runtime.Azure)...)
 
 	resp.ResourceData = runtime
 	resp.DataSourceData = runtime

@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/spot"
 )
 
 var _ provider.Provider = (*hpcProvider)(nil)
@@ -28,6 +30,7 @@ func (p *hpcProvider) Resources(context.Context) []func() resource.Resource {
 		// AWS PCS
 
 		// Azure CycleCloud
+		spot.NewNodearrayResource,
 	}
 }
 
@@ -36,6 +39,8 @@ func (p *hpcProvider) DataSources(context.Context) []func() datasource.DataSourc
 		// AWS PCS
 
 		// Azure CycleCloud
+		spot.NewSizesDataSource,
+		spot.NewTemplateDataSource,
 
 		// Offline
 	}

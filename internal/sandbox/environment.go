@@ -4,6 +4,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
 )
 
 // CloudPrefixes start the variables that can name a real account, endpoint or credential.
@@ -45,5 +48,13 @@ func (s *Sandbox) Environment() map[string]string {
 	variables := DummyEnvironment()
 	variables["HPC_SANDBOX_URL"] = s.URL
 	variables["AWS_ENDPOINT_URL"] = s.URL
+	variables["AZURE_SUBSCRIPTION_ID"] = azuresim.ID
+	variables["HPC_AZURE_ACCESS_TOKEN"] = azuresim.AccessToken
+	variables["HPC_AZURE_RESOURCE_MANAGER_URL"] = s.URL + azuresim.Path
+	variables["HPC_AZURE_PRICES_URL"] = s.URL + azuresim.Path
+	variables["CYCLECLOUD_URL"] = s.URL + cyclesim.Path
+	variables["CYCLECLOUD_USERNAME"] = cyclesim.Username
+	variables["CYCLECLOUD_PASSWORD"] = cyclesim.Password
+	variables["CYCLECLOUD_SECRET_PARAMETERS"] = `{"` + cyclesim.SecretParameter + `":"` + cyclesim.Secret + `"}`
 	return variables
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
 
@@ -26,9 +28,11 @@ type Options struct {
 type Sandbox struct {
 	*sim.Core
 
-	// URL serves the AWS APIs and the control API.
-	URL string
-	AWS *awssim.Account
+	// URL serves the AWS APIs and the control API, and below azuresim.Path and cyclesim.Path the others.
+	URL        string
+	AWS        *awssim.Account
+	Azure      *azuresim.Subscription
+	CycleCloud *cyclesim.Server
 }
 
 // Start runs a sandbox until Close.
@@ -37,6 +41,8 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	if !options.Now.IsZero() {
 		s.Clock.Set(options.Now)
 	}
+	s.Azure = azuresim.New(s.Core)
+	s.CycleCloud = cyclesim.New(s.Core, s.Azure)
 	s.AWS = awssim.New(s.Core)
 
 	var err error

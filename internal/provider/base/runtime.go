@@ -26,6 +26,8 @@ type Runtime struct {
 	Hardware        hardware.Catalog
 	HardwareUnknown bool
 
+	Azure Azure
+
 	offlineRefresh sync.Once
 }
 

@@ -1,0 +1,164 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/perrun"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
+)
+
+// Extras chooses the parts of a Market that not every caller needs.
+type Extras struct{ Prices, Evictions bool }
+
+// A region's name goes into queries, so nothing else may pass for one.
+var regionPattern = regexp.MustCompile(`^[a-z0-9]+$`)
+
+// Market reads a region, given as "westus2" or "West US 2". A part that fails is left out, with the reason.
+func (c *Client) Market(ctx context.Context, region string, extras Extras) nodearray.Market {
+	name := strings.ToLower(strings.ReplaceAll(region, " ", ""))
+	if !regionPattern.MatchString(name) {
+		return nodearray.Unavailable(fmt.Sprintf("%q is not the name of an Azure region", region))
+	}
+	var m nodearray.Market
+	var reads sync.WaitGroup
+	reads.Go(func() { m.Sizes, m.NoSizes = read(ctx, &c.sizeCache, "VM sizes", name, c.sizes) })
+	reads.Go(func() { m.Quota, m.NoQuota = read(ctx, &c.quotaCache, "Spot quota", name, c.quota) })
+	if extras.Prices {
+		reads.Go(func() { m.Prices, m.NoPrices = read(ctx, &c.priceCache, "prices", name, c.priceList) })
+	}
+	if extras.Evictions {
+		reads.Go(func() { m.Evictions, m.NoEvictions = read(ctx, &c.evictionCache, "eviction rates", name, c.evictions) })
+	}
+	reads.Wait()
+	return m
+}
+
+func read[V any](ctx context.Context, cache *perrun.Cache[V], what, region string, fetch func(context.Context, string) (V, error)) (V, string) {
+	const patience = 3 * time.Minute
+	value, err := cache.Get(ctx, region, func(ctx context.Context) (V, error) {
+		tflog.Info(ctx, fmt.Sprintf("Azure: reading the %s of %s", what, region))
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		return fetch(ctx, region)
+	})
+	if err != nil {
+		var none V
+		return none, fmt.Sprintf("reading the %s of %s failed: %s", what, region, brief(err))
+	}
+	return value, ""
+}
+
+func (c *Client) sizes(ctx context.Context, region string) (map[string]nodearray.Size, error) {
+	credential, err := c.managerCredential()
+	if err != nil {
+		return nil, err
+	}
+	client, err := armcompute.NewResourceSKUsClient(c.config.SubscriptionID, credential, &c.options)
+	if err != nil {
+		return nil, err
+	}
+	sizes := map[string]nodearray.Size{}
+	pager := client.NewListPager(&armcompute.ResourceSKUsClientListOptions{Filter: new("location eq '" + region + "'")})
+	for pager.More() {
+		page, err := pager.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, sku := range values(page.Value) {
+			if valueOf(sku.ResourceType) == "virtualMachines" {
+				sizes[strings.ToLower(valueOf(sku.Name))] = sizeOf(sku)
+			}
+		}
+	}
+	if len(sizes) == 0 {
+		return nil, errors.New("none is listed; check the region's name")
+	}
+	return sizes, nil
+}
+
+func sizeOf(sku armcompute.ResourceSKU) nodearray.Size {
+	capabilities := map[string]string{}
+	for _, capability := range values(sku.Capabilities) {
+		capabilities[valueOf(capability.Name)] = valueOf(capability.Value)
+	}
+	number := func(name string) float64 {
+		n, _ := strconv.ParseFloat(capabilities[name], 64) // a missing figure is zero
+		return n
+	}
+	size := nodearray.Size{
+		Name:         valueOf(sku.Name),
+		VCPUs:        int(number("vCPUs")),
+		UsableVCPUs:  int(cmp.Or(number("vCPUsAvailable"), number("vCPUs"))),
+		VCPUsPerCore: int(number("vCPUsPerCore")),
+		MemoryGiB:    number("MemoryGB"),
+		GPUs:         int(number("GPUs")),
+		RDMA:         strings.EqualFold(capabilities["RdmaEnabled"], "True"),
+		NotSpot:      strings.EqualFold(capabilities["LowPriorityCapable"], "False"),
+	}
+	for _, location := range values(sku.LocationInfo) {
+		size.Zones = append(size.Zones, values(location.Zones)...)
+	}
+	for _, restriction := range values(sku.Restrictions) {
+		if valueOf(restriction.Type) == armcompute.ResourceSKURestrictionsTypeLocation {
+			size.Restriction = cmp.Or(string(valueOf(restriction.ReasonCode)), "restricted")
+			continue
+		}
+		closed := values(valueOf(restriction.RestrictionInfo).Zones)
+		size.Zones = slices.DeleteFunc(size.Zones, func(zone string) bool { return slices.Contains(closed, zone) })
+	}
+	slices.Sort(size.Zones)
+	return size
+}
+
+func (c *Client) quota(ctx context.Context, region string) (*nodearray.Quota, error) {
+	credential, err := c.managerCredential()
+	if err != nil {
+		return nil, err
+	}
+	client, err := armcompute.NewUsageClient(c.config.SubscriptionID, credential, &c.options)
+	if err != nil {
+		return nil, err
+	}
+	for pager := client.NewListPager(region, nil); pager.More(); {
+		page, err := pager.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, usage := range values(page.Value) {
+			if strings.EqualFold(valueOf(valueOf(usage.Name).Value), "lowPriorityCores") && usage.Limit != nil {
+				return &nodearray.Quota{Limit: *usage.Limit, Used: int64(valueOf(usage.CurrentValue))}, nil
+			}
+		}
+	}
+	return nil, errors.New("the usage list has no lowPriorityCores")
+}
+
+func valueOf[T any](pointer *T) T {
+	if pointer == nil {
+		var zero T
+		return zero
+	}
+	return *pointer
+}
+
+func values[T any](pointers []*T) []T {
+	var all []T
+	for _, pointer := range pointers {
+		if pointer != nil {
+			all = append(all, *pointer)
+		}
+	}
+	return all
+}

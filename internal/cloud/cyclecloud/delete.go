@@ -1,0 +1,238 @@
+package cyclecloud
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+// Fate is what became of an array that was to be deleted.
+type Fate int
+
+// The fates. No source shows a server deleting a definition, hence the last two.
+const (
+	// Absent: there was nothing to delete.
+	Absent Fate = iota
+	// Foreign: another resource has taken the array over, so it was left alone.
+	Foreign
+	Removed
+	// Disabled: the definition remains, and can start no node.
+	Disabled
+	// Remains: its nodes are terminated, but disabling it was not safe.
+	Remains
+)
+
+// Deleted is the outcome of Delete.
+type Deleted struct {
+	Fate    Fate
+	Running bool
+	// Findings say why the array Remains, or which other arrays changed as it was Disabled.
+	Findings []rule.Finding
+}
+
+var errStale = errors.New("the template is stale")
+
+// Delete terminates an array's nodes and removes its definition or, failing that,
+// disables it. Template is nil for an array that was imported and never written.
+func (c *Client) Delete(ctx context.Context, cluster string, template *cctemplate.Cluster, definition nodearray.Definition) (Deleted, error) {
+	status, err := c.readStatus(ctx, cluster)
+	if errors.Is(err, ErrNoCluster) {
+		return Deleted{Fate: Absent}, nil
+	}
+	if err != nil {
+		return Deleted{}, err
+	}
+	live, exists := status.Array(definition.Name)
+	if exists && live.OwnedByAnother(definition.Owner) {
+		return Deleted{Fate: Foreign}, nil
+	}
+	// The wait is long, so other arrays' writes go on meanwhile.
+	if err := c.drain(ctx, cluster, definition.Name); err != nil || !exists || live.Retired() {
+		return Deleted{Fate: Absent}, err
+	}
+	deleted, err := c.removeOrDisable(ctx, cluster, template, definition)
+	deleted.Running = status.Started
+	if err == nil && deleted.Fate != Foreign {
+		// Until now the autoscaler could start new nodes.
+		err = c.drain(ctx, cluster, definition.Name)
+	}
+	return deleted, err
+}
+
+func (c *Client) removeOrDisable(ctx context.Context, cluster string, template *cctemplate.Cluster, definition nodearray.Definition) (Deleted, error) {
+	unlock, err := c.lock(ctx, cluster)
+	if err != nil {
+		return Deleted{}, err
+	}
+	defer unlock()
+
+	status, err := c.readStatus(ctx, cluster)
+	if err != nil {
+		return Deleted{}, err
+	}
+	if live, _ := status.Array(definition.Name); live.OwnedByAnother(definition.Owner) {
+		return Deleted{Fate: Foreign}, nil
+	}
+	if status, err = c.remove(ctx, cluster, definition.Name); err != nil {
+		return Deleted{}, err
+	}
+	if _, remains := status.Array(definition.Name); !remains {
+		return Deleted{Fate: Removed}, nil
+	}
+	if template == nil {
+		return Deleted{Fate: Remains}, nil
+	}
+
+	var stale []rule.Finding
+	definition.Retired = true
+	written, _, err := c.reimport(ctx, Write{
+		Cluster: cluster, Template: template, Definition: definition,
+		Approve: func(_ nodearray.Snapshot, findings []rule.Finding) error {
+			if stale = findings; len(stale) > 0 {
+				return errStale
+			}
+			return nil
+		},
+	}, status)
+	if errors.Is(err, errStale) {
+		return Deleted{Fate: Remains, Findings: stale}, nil
+	}
+	return Deleted{Fate: Disabled, Findings: written.Collateral}, err
+}
+
+// remove asks the server to drop a definition as it would a node, and returns the status afterwards.
+func (c *Client) remove(ctx context.Context, cluster, name string) (*nodearray.Status, error) {
+	nodes, err := c.nodes(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	// An array called "htc-1" must not remove the first node of "htc".
+	if slices.ContainsFunc(nodes, func(n node) bool { return !n.IsArray && strings.EqualFold(n.Name, name) }) {
+		return c.readStatus(ctx, cluster)
+	}
+	// The records of terminated nodes go first, in case they hold the definition.
+	selectors := []selector{{Names: []string{name}}}
+	if spent := ids(nodes, func(n node) bool { return n.belongsTo(name) && n.isOff() }); len(spent) > 0 {
+		selectors = slices.Insert(selectors, 0, selector{IDs: spent})
+	}
+	accepted := false
+	for _, chosen := range selectors {
+		err := c.manageNodes(ctx, cluster, "remove", chosen)
+		if _, refused := errors.AsType[*RefusedError](err); err != nil && !refused && !errors.Is(err, errNodeRefused) {
+			return nil, err
+		}
+		accepted = err == nil
+	}
+
+	const looksAfterAcceptance = 4
+	var status *nodearray.Status
+	looks := 0
+	err = poll(ctx, fmt.Sprintf("nodearray %q to go", name), func() (string, error) {
+		if status, err = c.readStatus(ctx, cluster); err != nil {
+			return "", err
+		}
+		looks++
+		if _, listed := status.Array(name); listed && accepted && looks < looksAfterAcceptance {
+			return "it is still listed", nil
+		}
+		return "", nil
+	})
+	return status, err
+}
+
+type node struct {
+	Name        string `json:"Name"`
+	ID          string `json:"NodeId"`
+	Array       string `json:"Template"`
+	IsArray     bool   `json:"IsArray"`
+	Status      string `json:"Status"`
+	TargetState string `json:"TargetState"`
+}
+
+func (n node) belongsTo(array string) bool { return !n.IsArray && strings.EqualFold(n.Array, array) }
+
+func (n node) isEnding() bool { return strings.EqualFold(n.TargetState, "Terminated") }
+
+func (n node) isOff() bool {
+	down := n.Status == "" || strings.EqualFold(n.Status, "Off") || strings.EqualFold(n.Status, "Terminated")
+	return down && (n.isEnding() || n.TargetState == "")
+}
+
+func ids(nodes []node, wanted func(node) bool) []string {
+	var found []string
+	for _, n := range nodes {
+		if wanted(n) {
+			found = append(found, n.ID)
+		}
+	}
+	return found
+}
+
+func (c *Client) nodes(ctx context.Context, cluster string) ([]node, error) {
+	var reply struct {
+		Nodes []node `json:"nodes"`
+	}
+	err := c.call(ctx, request{method: http.MethodGet, path: clusterPath(cluster, "/nodes"), decode: into(&reply)})
+	return reply.Nodes, err
+}
+
+// drain terminates an array's nodes, and any that start meanwhile. It names them
+// by id: a filter that the server misread could end the whole cluster's.
+func (c *Client) drain(ctx context.Context, cluster, name string) error {
+	return poll(ctx, fmt.Sprintf("the nodes of nodearray %q to terminate", name), func() (string, error) {
+		nodes, err := c.nodes(ctx, cluster)
+		if err != nil {
+			return "", err
+		}
+		left := ids(nodes, func(n node) bool { return n.belongsTo(name) && !n.isOff() })
+		if len(left) == 0 {
+			return "", nil
+		}
+		if running := ids(nodes, func(n node) bool { return n.belongsTo(name) && !n.isOff() && !n.isEnding() }); len(running) > 0 {
+			err = c.manageNodes(ctx, cluster, "terminate", selector{IDs: running})
+		}
+		return fmt.Sprintf("%d left", len(left)), err
+	})
+}
+
+type selector struct {
+	Names []string `json:"names,omitempty"`
+	IDs   []string `json:"ids,omitempty"`
+}
+
+var errNodeRefused = errors.New("the server refused")
+
+func (c *Client) manageNodes(ctx context.Context, cluster, verb string, chosen selector) error {
+	body, err := json.Marshal(chosen)
+	if err != nil {
+		return err
+	}
+	var reply struct {
+		Nodes []struct {
+			Name   string `json:"name"`
+			Status string `json:"status"`
+			Error  string `json:"error"`
+		} `json:"nodes"`
+	}
+	err = c.call(ctx, request{
+		method: http.MethodPost, path: clusterPath(cluster, "/nodes/"+verb), contentType: "application/json", body: string(body),
+		conflictIsFinal: verb == "remove", decode: into(&reply),
+	})
+	if err != nil {
+		return err
+	}
+	for _, result := range reply.Nodes {
+		if strings.EqualFold(result.Status, "Error") {
+			return fmt.Errorf("%w to %s %s: %s", errNodeRefused, verb, result.Name, c.redactor.excerpt(result.Error))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package cyclecloud
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"sync/atomic"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/perrun"
+)
+
+// ErrSignIn is a 401. Five within a minute lock the account, so one ends all calls of a run.
+var ErrSignIn = errors.New("the server refused the credentials (401); no further call is made, since five failures lock the account for five minutes")
+
+// signIn lets calls through one at a time until the credentials have worked once.
+type signIn struct {
+	turn     chan struct{}
+	accepted atomic.Bool
+	rejected atomic.Bool
+	scope    perrun.Cache[string]
+}
+
+func (c *Client) signedAttempt(ctx context.Context, r request) (int, error) {
+	if r.anonymous {
+		return c.attempt(ctx, r, "")
+	}
+	authorization, err := c.authorization(ctx)
+	if err != nil {
+		return 0, backoff.Permanent(err)
+	}
+	if !c.signIn.accepted.Load() {
+		select {
+		case c.signIn.turn <- struct{}{}:
+			defer func() { <-c.signIn.turn }()
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+	if c.signIn.rejected.Load() {
+		return 0, backoff.Permanent(ErrSignIn)
+	}
+	wait, err := c.attempt(ctx, r, authorization)
+	if refusedWith(err, http.StatusUnauthorized) {
+		c.signIn.rejected.Store(true)
+		return 0, backoff.Permanent(ErrSignIn)
+	}
+	if err == nil {
+		c.signIn.accepted.Store(true)
+	}
+	return wait, err
+}
+
+func (c *Client) authorization(ctx context.Context) (string, error) {
+	if c.config.Username != "" {
+		pair := base64.StdEncoding.EncodeToString([]byte(c.config.Username + ":" + c.config.Password))
+		c.redactor.add(pair)
+		return "Basic " + pair, nil
+	}
+	scope, err := c.signIn.scope.Get(ctx, "", c.entraScope)
+	if err != nil {
+		return "", err
+	}
+	token, err := c.config.Token(ctx, scope)
+	if err != nil {
+		return "", fmt.Errorf("signing in through Entra: %w", err)
+	}
+	c.redactor.add(token)
+	return "Bearer " + token, nil
+}
+
+var guidPattern = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+
+// entraScope asks the server for its app registration.
+func (c *Client) entraScope(ctx context.Context) (string, error) {
+	var metadata struct {
+		Entra struct {
+			Enabled  bool   `json:"enabled"`
+			ClientID string `json:"clientId"`
+		} `json:"entra"`
+	}
+	err := c.call(ctx, request{method: http.MethodGet, path: "/ui/metadata", anonymous: true, decode: into(&metadata)})
+	switch {
+	case err != nil && !refusedWith(err, http.StatusNotFound, http.StatusUnauthorized):
+		// Not wrapped: a status here must not be taken for the answer to the call that needed the token.
+		return "", fmt.Errorf("asking how to sign in: %s", err.Error())
+	case !metadata.Entra.Enabled || !guidPattern.MatchString(metadata.Entra.ClientID):
+		return "", errors.New("the server does not offer Entra sign-in; set cyclecloud.username and cyclecloud.password")
+	}
+	return "api://" + metadata.Entra.ClientID + "/.default", nil
+}

@@ -1,0 +1,54 @@
+// Package endpoint checks the URLs and certificates that users give for a server.
+package endpoint
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/hashicorp/go-cleanhttp"
+)
+
+// Parse reads a base URL. The error does not quote it, since it could hold a password.
+func Parse(text string) (*url.URL, error) {
+	parsed, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
+	switch {
+	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http":
+		return nil, errors.New("it must be a URL such as https://host:8443")
+	case parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "":
+		return nil, errors.New("it must hold no user name, password, query or fragment")
+	}
+	return parsed, nil
+}
+
+// Private reports whether a token sent to the URL stays out of others' sight.
+func Private(u *url.URL) bool {
+	address, err := netip.ParseAddr(u.Hostname())
+	return u.Scheme == "https" || u.Hostname() == "localhost" || err == nil && address.IsLoopback()
+}
+
+// Client trusts the system's authorities and those in a PEM text, which may be
+// empty. It follows no redirect, which would turn a POST into a GET.
+func Client(authorities string, skipVerify bool) (*http.Client, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: skipVerify}
+	if authorities != "" {
+		pool, err := x509.SystemCertPool()
+		if err != nil {
+			pool = x509.NewCertPool()
+		}
+		if !pool.AppendCertsFromPEM([]byte(authorities)) {
+			return nil, errors.New("it holds no PEM certificate; pass the file's text, not its path")
+		}
+		config.RootCAs = pool
+	}
+	transport := cleanhttp.DefaultPooledTransport()
+	transport.TLSClientConfig = config
+	return &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
+}

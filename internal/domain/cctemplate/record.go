@@ -1,0 +1,83 @@
+package cctemplate
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// ConfigurationPrefix starts the key, in a Record, of everything from a [[[configuration]]] section.
+const ConfigurationPrefix = "Configuration."
+
+// Record is a node's attributes after inheritance, by dotted key in lower case.
+// It can hold secrets.
+type Record map[string]Attribute
+
+// Get returns a key's value, in any letter case.
+func (r Record) Get(key string) Value { return r[strings.ToLower(key)].Value }
+
+// Set gives a key a value.
+func (r Record) Set(key string, value Value) {
+	r[strings.ToLower(key)] = Attribute{Key: key, Value: value}
+}
+
+// Sorted lists the attributes by key.
+func (r Record) Sorted() []Attribute {
+	sorted := make([]Attribute, 0, len(r))
+	for _, key := range slices.Sorted(maps.Keys(r)) {
+		sorted = append(sorted, r[key])
+	}
+	return sorted
+}
+
+// SetJSON stores a value from the server. An object's fields go under dotted
+// keys, and with an empty key they go at the top.
+func (r Record) SetJSON(key string, raw json.RawMessage) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(raw, &fields) != nil || fields == nil {
+		r.Set(key, FromJSON(raw))
+		return
+	}
+	for name, field := range fields {
+		switch {
+		case strings.HasPrefix(name, "$"): // a typed value, such as {"$date": ...}
+			r.Set(key, Value{Kind: Opaque})
+		case key == "":
+			r.SetJSON(name, field)
+		default:
+			r.SetJSON(key+"."+name, field)
+		}
+	}
+}
+
+// FromJSON converts a scalar or a list of scalars. Anything deeper is Opaque.
+func FromJSON(raw json.RawMessage) Value {
+	raw = bytes.TrimSpace(raw)
+	var text string
+	var elements []json.RawMessage
+	switch {
+	case len(raw) == 0 || string(raw) == "null":
+		return Value{}
+	case json.Unmarshal(raw, &text) == nil:
+		return TextOf(text)
+	case json.Unmarshal(raw, &elements) == nil:
+		return listFromJSON(elements)
+	case raw[0] == '{':
+		return Value{Kind: Opaque}
+	default:
+		return scalar(string(raw))
+	}
+}
+
+func listFromJSON(elements []json.RawMessage) Value {
+	list := Value{Kind: List}
+	for _, element := range elements {
+		if element[0] == '[' || element[0] == '{' {
+			return Value{Kind: Opaque}
+		}
+		list.Items = append(list.Items, FromJSON(element).Text)
+	}
+	return list
+}

@@ -1,0 +1,99 @@
+package cctemplate
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var (
+	namePattern = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9_.-]*[A-Za-z0-9_])?$`)
+	keyPattern  = regexp.MustCompile(`^[A-Za-z_][\w-]*(\.\w[\w-]*)*$`)
+	itemPattern = regexp.MustCompile(`^\w([\w./: -]*\w)?$`)
+	// A bare word needs no quotes, unless the server could take it for a keyword.
+	barePattern    = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
+	keywordPattern = regexp.MustCompile(`(?i)^(true|false|undefined|error|null|nan|inf|infinity)$`)
+)
+
+// CheckName refuses a section name that could end the header or be misread.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return errors.New("a name takes letters, digits and underscores, with dots and hyphens between them")
+	}
+	return nil
+}
+
+// CheckKey refuses a key that could be read as anything but a key.
+func CheckKey(key string) error {
+	if !keyPattern.MatchString(key) {
+		return errors.New("a key takes letters, digits, underscores and hyphens, in parts joined by dots, and starts with a letter")
+	}
+	return nil
+}
+
+// CheckValue refuses a value that cannot be written so that it reads back unchanged.
+// The error never quotes the value.
+func CheckValue(value Value) error {
+	switch value.Kind {
+	case Undefined:
+		return nil
+	case Reference, Opaque:
+		return errors.New("only plain values can be written")
+	case List:
+		for _, item := range value.Items {
+			if !itemPattern.MatchString(item) || keywordPattern.MatchString(item) {
+				return errors.New("an item of a list takes letters, digits and underscores, with spaces and . / : - between them, and is no keyword")
+			}
+		}
+		return nil
+	case Text, Bool, Number:
+	}
+	switch text := value.Text; {
+	case strings.Contains(text, "$"):
+		return errors.New("a $ would start a parameter or an expression, and no escape for it is known")
+	case strings.ContainsAny(text, "\"\\`") || strings.Contains(text, "'''"):
+		return errors.New("no escape is known for a double quote, a backslash, a backtick or three apostrophes")
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }):
+		return errors.New("a line break or another unprintable character could end the value")
+	}
+	return nil
+}
+
+// RenderArray writes a [[nodearray]] section. Keys behind ConfigurationPrefix
+// go into its [[[configuration]]] section, and each group keeps its order.
+func RenderArray(name string, attributes []Attribute) (string, error) {
+	if err := CheckName(name); err != nil {
+		return "", fmt.Errorf("nodearray %q: %w", name, err)
+	}
+	var own, configuration strings.Builder
+	for _, attribute := range attributes {
+		key, isConfiguration := strings.CutPrefix(attribute.Key, ConfigurationPrefix)
+		if err := errors.Join(CheckKey(key), CheckValue(attribute.Value)); err != nil {
+			return "", fmt.Errorf("%q: %w", key, err)
+		}
+		if isConfiguration {
+			fmt.Fprintf(&configuration, "        %s %s\n", key, assignment(attribute.Value))
+		} else {
+			fmt.Fprintf(&own, "    %s %s\n", key, assignment(attribute.Value))
+		}
+	}
+	text := "    [[nodearray " + name + "]]\n" + own.String()
+	if configuration.Len() > 0 {
+		text += "\n        [[[configuration]]]\n" + configuration.String()
+	}
+	return text, nil
+}
+
+func assignment(value Value) string {
+	switch {
+	case value.Kind == Undefined, value.Kind == List && len(value.Items) == 0:
+		return ":= undefined"
+	case value.Kind == Text && (!barePattern.MatchString(value.Text) || keywordPattern.MatchString(value.Text)):
+		return `= "` + value.Text + `"`
+	default:
+		return "= " + value.String()
+	}
+}

@@ -1,0 +1,187 @@
+package nodearray
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+const (
+	area       = "Azure CycleCloud"
+	spotSource = "https://learn.microsoft.com/azure/virtual-machines/spot-vms"
+	spotGuide  = "https://learn.microsoft.com/azure/cyclecloud/how-to/use-spot-instances"
+	nodeSource = "https://learn.microsoft.com/azure/cyclecloud/cluster-references/node-nodearray-reference"
+)
+
+// The arguments that findings point at.
+const (
+	argName               = "name"
+	argTemplate           = "cluster_template"
+	argTemplateParameters = "template_parameters"
+	argScheduler          = "scheduler"
+	argExtends            = "extends"
+	argMachineTypes       = "machine_types"
+	argImageName          = "image_name"
+	argSubnetID           = "subnet_id"
+	argInterruptible      = "interruptible"
+	argMaxPrice           = "max_price"
+	argPartition          = "partition"
+	argTightlyCoupled     = "tightly_coupled"
+	argMaxCount           = "max_count"
+	argMaxCoreCount       = "max_core_count"
+	argScaleSetSize       = "max_scale_set_size"
+	argAttributes         = "attributes"
+	argConfiguration      = "configuration"
+	argWorkload           = "workload"
+)
+
+// Unknown is the set of arguments whose values are not wholly known yet.
+type Unknown map[string]bool
+
+// Any reports whether one of the arguments is unknown.
+func (u Unknown) Any(arguments ...string) bool {
+	return slices.ContainsFunc(arguments, func(argument string) bool { return u[argument] })
+}
+
+// Facts is all that the rules know about one array. Its Spec has passed Validate.
+type Facts struct {
+	Spec               Spec
+	Workload           Workload
+	TemplateParameters map[string]string
+	Unknown            Unknown
+	// Prior is nil for a new array.
+	Prior *Spec
+	// Template is nil while it is unknown.
+	Template *cctemplate.Cluster
+	// Live is nil when the cluster was not read. Its Parameters are nil when they could not be.
+	Live *Snapshot
+	// Planned holds the cluster's arrays that this run has planned so far, by name
+	// in lower case. A nil entry is an array on its way out.
+	Planned  map[string]*Spec
+	Hardware hardware.Catalog
+	// Market looks up a region in Azure. It is nil when the provider has no `azure`.
+	Market func(region string) Market
+	// Offline keeps the rules quiet about facts that only a server has.
+	Offline bool
+}
+
+// LiveRules lists the rules that lack a fact when a cluster's parameters, or even its status, cannot be read.
+func LiveRules(hasStatus bool) []*rule.Rule {
+	if hasStatus {
+		return []*rule.Rule{templateStale}
+	}
+	return []*rule.Rule{templateStale, nodearrayName}
+}
+
+// Check runs every rule whose facts are known, apart from template-stale, which needs a Draft.
+func Check(f Facts) rule.Report {
+	var report rule.Report
+	if !f.Unknown.Any(argName) {
+		checkName(f, &report)
+	}
+	if f.Template != nil {
+		checkParameters(f, &report)
+	}
+	record, complete := f.effective(&report)
+	if complete && !f.Unknown.Any(argName, argScheduler, argPartition, argConfiguration) {
+		checkPartition(f, record, &report)
+	}
+	if complete && !f.Unknown.Any(argTightlyCoupled, argMaxCount, argMaxCoreCount, argScaleSetSize, argAttributes) {
+		checkScaleSet(f, record, &report)
+	}
+	checkRunningNodes(f, &report)
+	if f.Spec.Interruptible && !f.Unknown.Any(argInterruptible) {
+		checkEvictionPolicy(f, &report)
+		checkWorkload(f, &report)
+		checkMarket(f, record, &report)
+	}
+	return report
+}
+
+// record holds the Spec's own attributes.
+func (s Spec) record() cctemplate.Record {
+	record := cctemplate.Record{}
+	for _, attribute := range s.settings() {
+		record.Set(attribute.Key, attribute.Value)
+	}
+	return record
+}
+
+// effective returns the array's attributes, and whether the inherited ones are among them.
+func (f Facts) effective(report *rule.Report) (cctemplate.Record, bool) {
+	own := f.Spec.record()
+	if f.Template == nil || f.Unknown.Any(argExtends) || !checkExtends(f, report) {
+		return own, false
+	}
+	// The stand-in has a name of its own, so that a fault of the real name is reported once.
+	const standIn = "terraform-provider-hpc-probe"
+	section, err := Spec{Name: standIn, Extends: f.Spec.Extends}.Section()
+	var resolved cctemplate.Resolved
+	if err == nil {
+		resolved, err = resolveWith(f.Template, section, standIn)
+	}
+	if err != nil {
+		report.Add(SyntaxFinding(rule.Attr(argTemplate), f.Spec.Label(), err))
+		return own, false
+	}
+	record := substitute(resolved.Record, f.parameters(), f.Template.Template().Parameters())
+	maps.Copy(record, own)
+	if !resolved.Partial {
+		checkBase(f, record, resolved.ClusterInit, report)
+	}
+	return record, !resolved.Partial
+}
+
+func resolveWith(template *cctemplate.Cluster, section, name string) (cctemplate.Resolved, error) {
+	with, err := template.With(section)
+	if err != nil {
+		return cctemplate.Resolved{}, err
+	}
+	return with.Resolve(name)
+}
+
+// parameters returns the values that an import would use, or nil if they are not known.
+func (f Facts) parameters() Parameters {
+	if f.Live == nil || f.Live.Parameters == nil || f.Unknown.Any(argTemplateParameters) {
+		return nil
+	}
+	parameters, err := f.Live.Parameters.overlay(f.Template.Template(), f.TemplateParameters, f.Live.Secrets)
+	if err != nil {
+		return f.Live.Parameters
+	}
+	return parameters
+}
+
+// neighbours returns the cluster's other arrays that the scheduler uses, by name:
+// as planned in this run, else as live, else as in the template.
+func (f Facts) neighbours() map[string]cctemplate.Record {
+	records := map[string]cctemplate.Record{}
+	if f.Live != nil {
+		for _, array := range f.Live.Status.Arrays {
+			records[strings.ToLower(array.Name)] = array.Record
+		}
+	} else if f.Template != nil {
+		for _, name := range f.Template.ArrayNames() {
+			if resolved, err := f.Template.Resolve(name); err == nil {
+				records[strings.ToLower(name)] = resolved.Record
+			}
+		}
+	}
+	for name, spec := range f.Planned {
+		delete(records, name)
+		if spec != nil {
+			planned := Facts{Spec: *spec, Template: f.Template, Live: f.Live}
+			records[name], _ = planned.effective(&rule.Report{})
+		}
+	}
+	delete(records, strings.ToLower(f.Spec.Name))
+	maps.DeleteFunc(records, func(_ string, record cctemplate.Record) bool { return !autoscales(record) })
+	return records
+}
+
+// Label names the array in findings.
+func (s Spec) Label() string { return `nodearray "` + s.Name + `"` }

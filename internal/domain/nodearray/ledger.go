@@ -1,0 +1,62 @@
+package nodearray
+
+import (
+	"maps"
+	"strings"
+	"sync"
+)
+
+// Ledger notes the arrays of one run, so that each is checked against those
+// planned before it. The CLI's order varies, so the check before the write has
+// the last word. The zero value is ready to use.
+type Ledger struct {
+	mu      sync.Mutex
+	planned map[string]map[string]*Spec
+	held    map[[2]string]bool
+}
+
+// Plan notes an array, and returns the cluster's earlier entries for Facts.Planned.
+func (l *Ledger) Plan(cluster string, spec Spec) map[string]*Spec {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	entries := l.entries(cluster)
+	earlier := maps.Clone(entries)
+	entries[strings.ToLower(spec.Name)] = &spec
+	return earlier
+}
+
+// Leave notes that the plan destroys an array, unless another resource has planned that name.
+func (l *Ledger) Leave(cluster, name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if entries := l.entries(cluster); entries[strings.ToLower(name)] == nil {
+		entries[strings.ToLower(name)] = nil
+	}
+}
+
+func (l *Ledger) entries(cluster string) map[string]*Spec {
+	if l.planned == nil {
+		l.planned = map[string]map[string]*Spec{}
+	}
+	if l.planned[cluster] == nil {
+		l.planned[cluster] = map[string]*Spec{}
+	}
+	return l.planned[cluster]
+}
+
+// Hold notes that an array is in this run's state.
+func (l *Ledger) Hold(cluster, name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.held == nil {
+		l.held = map[[2]string]bool{}
+	}
+	l.held[[2]string{cluster, strings.ToLower(name)}] = true
+}
+
+// Holds reports whether Hold was called for an array.
+func (l *Ledger) Holds(cluster, name string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.held[[2]string{cluster, strings.ToLower(name)}]
+}

@@ -1,0 +1,134 @@
+package nodearray
+
+import (
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+)
+
+// keyMark closes every section that the provider imports. Its format is released: add fields, and change none.
+const keyMark = cctemplate.ConfigurationPrefix + "terraform_provider_hpc"
+
+// mark records what the server's record loses: which attributes are the array's
+// own and not inherited. With it any writer can rebuild the section.
+type mark struct {
+	// name tells an array's own mark from one that it inherited.
+	name string
+	// owner is a token of the resource that wrote the array.
+	owner     string
+	scheduler Scheduler
+	extends   []string
+	keys      []string
+	retired   bool
+}
+
+func (m mark) value() cctemplate.Value {
+	fields := []string{
+		"name=" + m.name,
+		"owner=" + m.owner,
+		"scheduler=" + string(m.scheduler),
+		"extends=" + strings.Join(m.extends, ","),
+		"keys=" + strings.Join(m.keys, ","),
+	}
+	if m.retired {
+		fields = append(fields, "retired=true")
+	}
+	return cctemplate.TextOf(strings.Join(fields, ";"))
+}
+
+func (a Array) mark() (mark, bool) {
+	fields := map[string]string{}
+	for field := range strings.SplitSeq(a.Record.Get(keyMark).String(), ";") {
+		name, value, _ := strings.Cut(field, "=")
+		fields[name] = value
+	}
+	if !strings.EqualFold(fields["name"], a.Name) {
+		return mark{}, false
+	}
+	return mark{
+		name:      fields["name"],
+		owner:     fields["owner"],
+		scheduler: Scheduler(fields["scheduler"]),
+		extends:   cctemplate.TextOf(fields["extends"]).Strings(),
+		keys:      cctemplate.TextOf(fields["keys"]).Strings(),
+		retired:   fields["retired"] == "true",
+	}, true
+}
+
+// Owner returns the token of the resource that wrote the array, or "" if the provider did not write it.
+func (a Array) Owner() string {
+	m, _ := a.mark()
+	return m.owner
+}
+
+// OwnedByAnother reports whether a resource other than the token's has taken the array over.
+func (a Array) OwnedByAnother(token string) bool {
+	return token != "" && a.Owner() != "" && a.Owner() != token
+}
+
+// Retired reports whether a destroy left the array behind disabled, and nobody has enabled it since.
+func (a Array) Retired() bool {
+	m, _ := a.mark()
+	return m.retired && a.Record.Get(keyAutoscale).Is(false)
+}
+
+// Definition is a Spec as one resource writes it.
+type Definition struct {
+	Spec
+	Owner string
+	// Retired disables the array, for a server that does not delete it.
+	Retired bool
+}
+
+// text is the Spec's section with the mark as one more line.
+func (d Definition) text() (string, error) {
+	list := d.settings()
+	if d.Retired {
+		list.put(keyMaxCount, cctemplate.NumberOf(0))
+		list.put(keyInitialCount, cctemplate.NumberOf(0))
+		list.put(keyAutoscale, cctemplate.BoolOf(false))
+		if key := d.Scheduler.keys().autoscale; key != "" {
+			list.put(key, cctemplate.BoolOf(false))
+		}
+	}
+	m := mark{name: d.Name, owner: d.Owner, scheduler: d.Scheduler, extends: d.Extends, retired: d.Retired}
+	for _, attribute := range list {
+		if attribute.Key != keyExtends {
+			m.keys = append(m.keys, attribute.Key)
+		}
+	}
+	list.put(keyMark, m.value())
+	return cctemplate.RenderArray(d.Name, list)
+}
+
+// carriedText rebuilds the section of an array that the provider wrote, with its live values.
+func (a Array) carriedText() (string, bool) {
+	m, marked := a.mark()
+	if !marked {
+		return "", false
+	}
+	var list settings
+	if extends := a.extends(m.extends); len(extends) > 0 {
+		list.put(keyExtends, cctemplate.ListOf(extends))
+	}
+	for _, key := range append(m.keys, keyMark) {
+		value := a.Record.Get(key)
+		if value.Masked() {
+			return "", false
+		}
+		if key == keyMachineType {
+			value = cctemplate.ListOf(value.Strings())
+		}
+		list.put(key, value)
+	}
+	text, err := cctemplate.RenderArray(a.Name, list)
+	return text, err == nil
+}
+
+// extends returns the record's bases. Whether status includes them is unconfirmed, hence the fallback.
+func (a Array) extends(fallback []string) []string {
+	if live := a.Record.Get(keyExtends).Strings(); len(live) > 0 {
+		return live
+	}
+	return fallback
+}

@@ -1,0 +1,145 @@
+package nodearray
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+// Market is what Azure says of Spot in one region. Its maps go by size name in
+// lower case. A nil part was not read, and the No... field beside it says why.
+type Market struct {
+	Sizes   map[string]Size
+	NoSizes string
+
+	Quota   *Quota
+	NoQuota string
+
+	Prices   map[string]Price
+	NoPrices string
+
+	// Evictions holds bands in percent, such as "5-10" or "20+".
+	Evictions   map[string]string
+	NoEvictions string
+}
+
+// Size is a VM size that a region lists.
+type Size struct {
+	Name string
+	// VCPUs count against quota. UsableVCPUs is smaller on a constrained size.
+	VCPUs        int
+	UsableVCPUs  int
+	VCPUsPerCore int
+	MemoryGiB    float64
+	GPUs         int
+	RDMA         bool
+	// NotSpot is set only when Azure says so, since a capability may be missing.
+	NotSpot bool
+	// Restriction is the reason why the subscription cannot use the size in the region.
+	Restriction string
+	// Zones lists those that the subscription can use.
+	Zones []string
+}
+
+// Quota is a region's pool of Spot vCPUs.
+type Quota struct{ Limit, Used int64 }
+
+// Price is in US dollars an hour for Linux. Zero is not listed.
+type Price struct{ Spot, Regular float64 }
+
+// Unavailable is a Market of which nothing was read.
+func Unavailable(reason string) Market {
+	return Market{NoSizes: reason, NoQuota: reason, NoPrices: reason, NoEvictions: reason}
+}
+
+// refusal says why a size cannot be Spot, or is empty.
+func (m Market) refusal(name, region string, zones []string) string {
+	size, listed := m.Sizes[strings.ToLower(name)]
+	switch {
+	case !listed:
+		var names []string
+		for _, key := range slices.Sorted(maps.Keys(m.Sizes)) {
+			names = append(names, m.Sizes[key].Name)
+		}
+		return fmt.Sprintf("Azure does not list it in %s.%s", region, rule.DidYouMean(name, names))
+	case size.NotSpot:
+		return fmt.Sprintf("Azure lists it in %s as not capable of Spot.", region)
+	case size.Restriction != "":
+		return fmt.Sprintf("The subscription cannot use it in %s (%s).", region, size.Restriction)
+	case len(zones) > 0 && !slices.ContainsFunc(zones, func(zone string) bool { return slices.Contains(size.Zones, zone) }):
+		return fmt.Sprintf("The array asks for zone %s, and the subscription's zones for it in %s are: %s.",
+			strings.Join(zones, ", "), region, firstOf(strings.Join(size.Zones, ", "), "none"))
+	}
+	return ""
+}
+
+// Offer is a size that can run as Spot, with its price.
+type Offer struct {
+	Size
+	Price
+	// Cores counts the physical cores that jobs can use.
+	Cores        int
+	PricePerCore float64
+	// EvictionBand is empty when not known.
+	EvictionBand string
+}
+
+// OfferFilter narrows a ranking. A zero field does not.
+type OfferFilter struct {
+	Names        []string
+	MinCores     int
+	MaxCores     int
+	MinMemoryGiB float64
+	MinGPUs      int
+	RDMA         bool
+	// MaxEvictionPercent keeps a size whose band is not known.
+	MaxEvictionPercent int
+}
+
+// Offers ranks the sizes that can run as Spot by price per core, cheapest first.
+func (m Market) Offers(filter OfferFilter) []Offer {
+	var offers []Offer
+	for key, size := range m.Sizes {
+		offer := Offer{Size: size, Price: m.Prices[key], EvictionBand: m.Evictions[key]}
+		if size.NotSpot || size.Restriction != "" || strings.HasSuffix(key, "_promo") || offer.Spot == 0 || size.UsableVCPUs == 0 {
+			continue
+		}
+		offer.Cores = max(1, size.UsableVCPUs/max(1, size.VCPUsPerCore))
+		offer.PricePerCore = offer.Spot / float64(offer.Cores)
+		if filter.admits(offer) {
+			offers = append(offers, offer)
+		}
+	}
+	slices.SortFunc(offers, func(a, b Offer) int {
+		return cmp.Or(cmp.Compare(a.PricePerCore, b.PricePerCore), cmp.Compare(a.Name, b.Name))
+	})
+	return offers
+}
+
+func (f OfferFilter) admits(offer Offer) bool {
+	return (len(f.Names) == 0 || hasKey(f.Names, offer.Name)) &&
+		offer.Cores >= f.MinCores && (f.MaxCores == 0 || offer.Cores <= f.MaxCores) &&
+		offer.MemoryGiB >= f.MinMemoryGiB && offer.GPUs >= f.MinGPUs && (offer.RDMA || !f.RDMA) &&
+		(f.MaxEvictionPercent == 0 || bandCeiling(offer.EvictionBand) <= f.MaxEvictionPercent)
+}
+
+var bandPattern = regexp.MustCompile(`^\d+-(\d+)$`)
+
+// bandCeiling is the top of an eviction band: 100 for an open one, and 0 for one that is not known.
+func bandCeiling(band string) int {
+	if strings.HasSuffix(band, "+") {
+		return 100
+	}
+	match := bandPattern.FindStringSubmatch(band)
+	if match == nil {
+		return 0
+	}
+	ceiling, _ := strconv.Atoi(match[1])
+	return ceiling
+}

@@ -1,0 +1,166 @@
+package nodearray
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+)
+
+// caseless lists the attributes whose values Azure reads in any letter case.
+var caseless = []string{keyExtends, keyMachineType, keyImageName, keySubnetID, keyRegion}
+
+func hasKey(keys []string, key string) bool {
+	return slices.ContainsFunc(keys, func(k string) bool { return strings.EqualFold(k, key) })
+}
+
+// agrees reports whether a live value is no reason to think that it differs from the written one.
+func agrees(key string, written, live cctemplate.Value) bool {
+	switch {
+	case !written.Literal() || !live.Literal() || live.Masked():
+		return true
+	case hasKey(caseless, key):
+		return slices.EqualFunc(written.Strings(), live.Strings(), strings.EqualFold)
+	default:
+		return written.Same(live) || isServerDefault(key, written) && isServerDefault(key, live)
+	}
+}
+
+// isServerDefault reports whether a value means the same as none, so that a record may add or omit it.
+func isServerDefault(key string, value cctemplate.Value) bool {
+	defaults := map[string]cctemplate.Value{
+		strings.ToLower(keyInterruptible): cctemplate.BoolOf(false),
+		strings.ToLower(keyMaxPrice):      cctemplate.NumberOf(NoPriceCap),
+		strings.ToLower(keyInitialCount):  cctemplate.NumberOf(0),
+	}
+	return value.Empty() || value.Same(defaults[strings.ToLower(key)])
+}
+
+// Observe returns a Spec as the server now has it, and its section likewise. It
+// reads only what the Spec writes, since a record does not tell own attributes
+// from inherited ones, which can be secrets. Equivalent values keep their spelling.
+func Observe(prior Spec, live Array) (Spec, string) {
+	observed := prior
+	observed.Attributes, observed.Configuration = nil, nil
+	list := prior.settings()
+	for i, written := range list {
+		value := live.Record.Get(written.Key)
+		if written.Key == keyExtends {
+			value = cctemplate.ListOf(live.extends(prior.Extends))
+		}
+		if !agrees(written.Key, written.Value, value) {
+			observed.absorb(written.Key, value)
+			if list[i].Value = value; cctemplate.CheckValue(value) != nil {
+				list[i].Value = cctemplate.TextOf("(changed outside Terraform)")
+			}
+		}
+	}
+	observed.Attributes = observeMap(prior.Attributes, "", live.Record)
+	observed.Configuration = observeMap(prior.Configuration, cctemplate.ConfigurationPrefix, live.Record)
+	// Only an imported array can hold what cannot be written, and its section is then empty.
+	section, _ := cctemplate.RenderArray(prior.Name, list)
+	return observed, section
+}
+
+func observeMap(prior map[string]string, prefix string, record cctemplate.Record) map[string]string {
+	observed := make(map[string]string, len(prior))
+	for key, text := range prior {
+		switch live := record.Get(prefix + key); {
+		case agrees(prefix+key, userValue(prefix+key, text), live):
+			observed[key] = text
+		case live.Kind != cctemplate.Undefined:
+			observed[key] = live.String()
+		}
+	}
+	return observed
+}
+
+// absorb sets the field that a key stands for, and reports whether there is one.
+func (s *Spec) absorb(key string, value cctemplate.Value) bool {
+	var count *int64
+	number, isNumber := value.Float()
+	if isNumber {
+		count = new(int64(number))
+	}
+	switch queue := s.Scheduler.keys(); key {
+	case keyExtends:
+		s.Extends = value.Strings()
+	case keyMachineType:
+		s.MachineTypes = value.Strings()
+	case keyImageName:
+		s.ImageName = value.String()
+	case keySubnetID:
+		s.SubnetID = value.String()
+	case keyInterruptible:
+		s.Interruptible = value.Is(true)
+	case keyMaxPrice:
+		if s.MaxPrice = number; !isNumber {
+			s.MaxPrice = NoPriceCap
+		}
+	case keyMaxCount:
+		s.MaxCount = count
+	case keyMaxCoreCount:
+		s.MaxCoreCount = count
+	case keyInitialCount:
+		s.InitialCount = int64(number)
+	case keyScaleSetSize:
+		s.MaxScaleSetSize = count
+	case queue.partition:
+		if s.Partition = value.String(); s.Partition == "" {
+			s.Partition = s.Name
+		}
+	case queue.tightlyCoupled:
+		s.TightlyCoupled = value.Is(true) || s.Scheduler == Slurm && value.Empty()
+	default:
+		return false
+	}
+	return true
+}
+
+// Adopt describes a live array, for an import. One that the provider wrote comes
+// back whole. Of any other it takes what arguments stand for, inherited or not.
+func Adopt(live Array) Spec {
+	m, marked := live.mark()
+	if !marked {
+		m.scheduler = guessScheduler(live.Record)
+		queue := m.scheduler.keys()
+		m.keys = []string{
+			keyMachineType, keyImageName, keySubnetID, keyInterruptible, keyMaxPrice, keyMaxCount,
+			keyMaxCoreCount, keyInitialCount, keyScaleSetSize, queue.partition, queue.tightlyCoupled,
+		}
+	}
+	spec := Spec{
+		Name: live.Name, Scheduler: m.scheduler, Extends: live.extends(m.extends), Partition: live.Name, MaxPrice: NoPriceCap,
+		Attributes: map[string]string{}, Configuration: map[string]string{},
+	}
+	implied := spec.queueSettings()
+	for _, key := range m.keys {
+		value := live.Record.Get(key)
+		if key == "" || spec.absorb(key, value) || value.Kind == cctemplate.Undefined {
+			continue
+		}
+		if i := implied.index(key); i >= 0 && implied[i].Value.Same(value) {
+			continue
+		}
+		if name, isConfiguration := strings.CutPrefix(key, cctemplate.ConfigurationPrefix); isConfiguration {
+			spec.Configuration[name] = value.String()
+		} else {
+			spec.Attributes[key] = value.String()
+		}
+	}
+	if !spec.Interruptible {
+		spec.MaxPrice = NoPriceCap
+	}
+	return spec
+}
+
+func guessScheduler(record cctemplate.Record) Scheduler {
+	for _, scheduler := range Schedulers {
+		for key := range record {
+			if strings.HasPrefix(key, strings.ToLower(cctemplate.ConfigurationPrefix)+string(scheduler)+".") {
+				return scheduler
+			}
+		}
+	}
+	return Slurm
+}

@@ -1,0 +1,282 @@
+package nodearray
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+var (
+	spotPriceLow = rule.Register(rule.Rule{
+		ID: "spot-price-low", Severity: rule.Warning, Area: area, Inputs: []string{argMaxPrice, argMachineTypes, argInterruptible},
+		FiresWhen: "`max_price` is under today's Linux Spot price for some size. It is an error when that holds for every size.",
+		Source:    "Azure's retail price list",
+	})
+	spotSize = rule.Register(rule.Rule{
+		ID: "spot-size", Severity: rule.Error, Area: area, Inputs: []string{argMachineTypes, argInterruptible, argAttributes},
+		FiresWhen: "A size cannot be a Spot VM in the region, its zones or the subscription. Without `azure`, a B-series name only warns.",
+		Source:    spotSource,
+	})
+	spotQuota = rule.Register(rule.Rule{
+		ID: "spot-quota", Severity: rule.Warning, Area: area, Inputs: []string{argMachineTypes, argMaxCount, argMaxCoreCount, argInterruptible},
+		FiresWhen: "The array can ask for more vCPUs than the region's Spot quota. Family quotas do not apply to Spot.",
+		Source:    "https://learn.microsoft.com/azure/quotas/spot-quota",
+	})
+	spotEvictionPolicy = rule.Register(rule.Rule{
+		ID: "spot-eviction-policy", Severity: rule.Warning, Area: area, Inputs: []string{argAttributes},
+		FiresWhen: "`attributes` sets `EvictionPolicy`, which has no effect: evicted VMs are always deleted.",
+		Source:    spotGuide,
+	})
+	spotWorkload = rule.Register(rule.Rule{
+		ID: "spot-workload", Severity: rule.Warning, Area: area, Inputs: []string{argWorkload, argTightlyCoupled, argInterruptible},
+		FiresWhen: "The jobs of a Spot array are tightly coupled, run over an hour, are unsafe to rerun, " +
+			"or have a deadline with no regular array in the cluster.",
+		Source: spotGuide,
+	})
+)
+
+// Workload describes an array's jobs. The zero value suits Spot.
+type Workload struct {
+	MaxJobMinutes int64
+	UnsafeToRerun bool
+	HasDeadline   bool
+}
+
+func checkEvictionPolicy(f Facts, report *rule.Report) {
+	for key := range f.Spec.Attributes {
+		if strings.EqualFold(key, "EvictionPolicy") {
+			report.Add(spotEvictionPolicy.At(rule.Attr(argAttributes).Key(key), "EvictionPolicy has no effect on nodearray %q", f.Spec.Name).
+				Because("CycleCloud deletes an evicted VM and its disks, whatever this says. Remove it, and keep results on shared storage."))
+		}
+	}
+}
+
+func checkWorkload(f Facts, report *rule.Report) {
+	const shortJobMinutes = 60
+	poorFit := func(at rule.Path, trait, format string, args ...any) {
+		report.Add(spotWorkload.At(at, "Spot nodearray %q runs jobs that %s", f.Spec.Name, trait).Because(format, args...))
+	}
+	workload := rule.Attr(argWorkload)
+	if f.Spec.TightlyCoupled {
+		poorFit(rule.Attr(argTightlyCoupled), "are tightly coupled",
+			"The eviction of one node ends the job on all of them. Set interruptible = false, or checkpoint often.")
+	}
+	if minutes := f.Workload.MaxJobMinutes; minutes > shortJobMinutes {
+		poorFit(workload.Attr("max_job_minutes"), "take over an hour",
+			"An eviction gives 30 seconds' notice and loses up to %d minutes of work. Split the jobs, checkpoint them, or set interruptible = false.", minutes)
+	}
+	if f.Workload.UnsafeToRerun {
+		poorFit(workload.Attr("retry_safe"), "are unsafe to rerun",
+			"An eviction can stop a job at any point, and the only recovery is to run it again. Set interruptible = false.")
+	}
+	if f.Workload.HasDeadline && (f.Template != nil || f.Live != nil) && !f.hasRegularNeighbour() {
+		poorFit(workload.Attr("has_deadline"), "have a deadline",
+			"Spot capacity can vanish for hours, and the cluster has no regular array to fall back on. Add one with interruptible = false. "+
+				"If this plan creates one, name it in depends_on so that it is planned first.")
+	}
+}
+
+func (f Facts) hasRegularNeighbour() bool {
+	for _, record := range f.neighbours() {
+		if !record.Get(keyInterruptible).Is(true) {
+			return true
+		}
+	}
+	return false
+}
+
+// noAzure is the reason for a check that the provider's `azure` argument would allow.
+const noAzure = "set azure.subscription_id in the provider block"
+
+func checkMarket(f Facts, record cctemplate.Record, report *rule.Report) {
+	region := record.Get(keyRegion).String()
+	if region == "" && f.Live != nil {
+		live, _ := f.Live.Status.Array(f.Spec.Name)
+		region = live.Record.Get(keyRegion).String()
+	}
+	market := Market{}
+	switch {
+	case f.Offline || f.Unknown.Any(argExtends, argTemplate, argAttributes, argTemplateParameters) && region == "":
+	case f.Market == nil:
+		market = Unavailable(noAzure)
+	case region == "":
+		market = Unavailable("the array's region is not known; set Region in attributes")
+	default:
+		market = f.Market(region)
+	}
+	c := marketCheck{Facts: f, market: market, region: region, record: record, report: report}
+	usable := c.sizes()
+	if usable && !f.Unknown.Any(argMachineTypes, argMaxCount, argMaxCoreCount) {
+		c.quota()
+	}
+	if usable && f.Spec.MaxPrice != NoPriceCap && !f.Unknown.Any(argMaxPrice) {
+		c.price()
+	}
+}
+
+type marketCheck struct {
+	Facts
+	market Market
+	region string
+	record cctemplate.Record
+	report *rule.Report
+}
+
+func (c marketCheck) postpone(reason string, r *rule.Rule) {
+	if reason != "" {
+		c.report.Postpone(reason, r)
+	}
+}
+
+// spotBuckets lists what CycleCloud reports of the Spot arrays in the region.
+func (c marketCheck) spotBuckets() []Bucket {
+	if c.Live == nil {
+		return nil
+	}
+	var buckets []Bucket
+	for _, array := range c.Live.Status.Arrays {
+		if array.Record.Get(keyInterruptible).Is(true) && strings.EqualFold(array.Record.Get(keyRegion).String(), c.region) {
+			buckets = append(buckets, array.Buckets...)
+		}
+	}
+	return buckets
+}
+
+// sizes reports whether some size is left for the other checks to judge.
+func (c marketCheck) sizes() bool {
+	refused := 0
+	for i, name := range c.Spec.MachineTypes {
+		reason, severity := c.refusal(name)
+		if reason == "" {
+			continue
+		}
+		at := rule.Attr(argMachineTypes)
+		if !c.Unknown.Any(argMachineTypes) {
+			at = at.Index(i)
+		}
+		c.report.Add(spotSize.At(at, "%s cannot be a Spot VM of nodearray %q", name, c.Spec.Name).As(severity).
+			Because("%s Choose another size; the data source hpc_spot_sizes ranks them.", reason))
+		if severity == rule.Error {
+			refused++
+		}
+	}
+	return refused < len(c.Spec.MachineTypes)
+}
+
+var burstablePattern = regexp.MustCompile(`(?i)^standard_b\d`)
+
+func (c marketCheck) refusal(name string) (string, rule.Severity) {
+	if strings.HasSuffix(strings.ToLower(name), "_promo") {
+		return "Azure excludes promotional sizes from Spot.", rule.Error
+	}
+	if c.market.Sizes != nil {
+		return c.market.refusal(name, c.region, c.record.Get(keyZone).Strings()), rule.Error
+	}
+	buckets := c.spotBuckets()
+	i := slices.IndexFunc(buckets, func(b Bucket) bool { return strings.EqualFold(b.MachineType, name) })
+	switch {
+	case i >= 0 && buckets[i].Disabled:
+		return "CycleCloud reports the size as disabled.", rule.Error
+	case burstablePattern.MatchString(name):
+		return "Azure's documents exclude the B-series from Spot, though not in every revision.", rule.Warning
+	case i < 0:
+		c.postpone(c.market.NoSizes, spotSize)
+	}
+	return "", rule.Off
+}
+
+// vcpuCounts lists the vCPUs of the array's sizes. It is empty unless all are known.
+func (f Facts) vcpuCounts(market Market) []int {
+	var counts []int
+	for _, name := range f.Spec.MachineTypes {
+		count := market.Sizes[strings.ToLower(name)].VCPUs
+		if count == 0 {
+			count = f.reportedVCPUs(name)
+		}
+		if count == 0 {
+			return nil
+		}
+		counts = append(counts, count)
+	}
+	return counts
+}
+
+func (f Facts) reportedVCPUs(name string) int {
+	if f.Live != nil {
+		for _, array := range f.Live.Status.Arrays {
+			for _, bucket := range array.Buckets {
+				if strings.EqualFold(bucket.MachineType, name) && bucket.VCPUs > 0 {
+					return bucket.VCPUs
+				}
+			}
+		}
+	}
+	spec, _ := f.Hardware.Lookup(name)
+	return spec.VCPUs
+}
+
+func (c marketCheck) quota() {
+	nodes, hasNodes := c.record.Get(keyMaxCount).Float()
+	wanted, hasCores := c.record.Get(keyMaxCoreCount).Float()
+	if !hasNodes && !hasCores {
+		return
+	}
+	quota := c.market.Quota
+	for _, bucket := range c.spotBuckets() {
+		if quota == nil && bucket.RegionalCores != nil {
+			quota = &Quota{Limit: *bucket.RegionalCores}
+		}
+	}
+	if quota == nil {
+		c.postpone(c.market.NoQuota, spotQuota)
+		return
+	}
+	at := argMaxCoreCount
+	if vcpus := c.vcpuCounts(c.market); hasNodes && len(vcpus) == 0 {
+		c.postpone(c.market.NoSizes, spotQuota)
+		return
+	} else if hasNodes && (!hasCores || nodes*float64(slices.Max(vcpus)) < wanted) {
+		wanted, at = nodes*float64(slices.Max(vcpus)), argMaxCount
+	}
+	if wanted > float64(quota.Limit) {
+		c.report.Add(spotQuota.At(rule.Attr(at), "Nodearray %q can outgrow the Spot quota of %s", c.Spec.Name, firstOf(c.region, "its region")).
+			Because("It can ask for %.0f vCPUs, and all Spot VMs of the subscription there share %d. Jobs beyond that will pend. "+
+				"Lower %s, or ask Azure for more Spot vCPUs.", wanted, quota.Limit, at))
+	}
+}
+
+func (c marketCheck) price() {
+	if c.market.Prices == nil {
+		c.postpone(c.market.NoPrices, spotPriceLow)
+		return
+	}
+	dearer := map[string]float64{}
+	for _, name := range c.Spec.MachineTypes {
+		price := c.market.Prices[strings.ToLower(name)].Spot
+		if reason, _ := c.refusal(name); price == 0 && reason == "" {
+			c.postpone(fmt.Sprintf("the price list has no Spot price for %s in %s", name, c.region), spotPriceLow)
+		} else if price > c.Spec.MaxPrice {
+			dearer[name] = price
+		}
+	}
+	if len(dearer) == 0 {
+		return
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(dearer)) {
+		lines = append(lines, fmt.Sprintf("%s: %s", name, cctemplate.NumberOf(dearer[name])))
+	}
+	which, effect, severity := "some sizes", "Azure will not start those", rule.Warning
+	if len(dearer) == len(c.Spec.MachineTypes) && !c.Unknown.Any(argMachineTypes) {
+		which, effect, severity = "every size", "No node could start", rule.Error
+	}
+	c.report.Add(spotPriceLow.At(rule.Attr(argMaxPrice), "max_price = %s is under the Spot price of %s of nodearray %q",
+		cctemplate.NumberOf(c.Spec.MaxPrice), which, c.Spec.Name).As(severity).
+		Because("Today's prices in %s, in US dollars an hour:\n%s\n\n%s. Raise max_price, or leave it out: Spot never costs more than a regular VM.",
+			c.region, bullets(lines), effect))
+}

@@ -1,0 +1,193 @@
+package nodearray
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+var (
+	spotMaxPrice = rule.Register(rule.Rule{
+		ID: "spot-max-price", Severity: rule.Error, Fixed: true, Area: area,
+		FiresWhen: "`max_price` is neither -1 nor above 0 with at most five decimals, or caps a regular array.",
+		Source:    spotSource,
+	})
+	nodearrayValue = rule.Register(rule.Rule{
+		ID: "nodearray-value", Severity: rule.Error, Fixed: true, Area: area,
+		FiresWhen: "A name, key or value cannot be written into a template as plain text; a key repeats another or an argument; " +
+			"or `initial_count` is above `max_count`.",
+	})
+	templateSyntax = rule.Register(rule.Rule{
+		ID: "template-syntax", Severity: rule.Error, Fixed: true, Area: area,
+		FiresWhen: "A cluster template is malformed, has no one `[cluster]` section to edit, is larger than 1 MiB, " +
+			"or has more than 1,000 node and nodearray sections.",
+	})
+)
+
+// SyntaxFinding reports a template, or a section of one, that cannot be read or edited.
+func SyntaxFinding(at rule.Path, object string, err error) rule.Finding {
+	return templateSyntax.At(at, "Cannot use the template of %s", object).Because("In %s, %v.", at, err)
+}
+
+// ReadTemplate parses a template, and picks the [cluster] section of that name or else the only one.
+func ReadTemplate(text, header string) (*cctemplate.Cluster, error) {
+	template, err := cctemplate.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return template.Cluster(header)
+}
+
+// Validate finds what can never be right. It needs no template and no server.
+func Validate(s Spec, unknown Unknown) []rule.Finding {
+	v := validation{Spec: s}
+	if !unknown.Any(argName) {
+		v.name()
+	}
+	if !unknown.Any(argMaxPrice) {
+		v.price(!unknown.Any(argInterruptible))
+	}
+	v.list(argExtends, s.Extends)
+	v.list(argMachineTypes, s.MachineTypes)
+	v.value(rule.Attr(argImageName), cctemplate.TextOf(s.ImageName))
+	v.subnet()
+	if s.Partition != s.Name && !unknown.Any(argPartition) {
+		v.check(rule.Attr(argPartition), cctemplate.CheckName(s.Partition))
+	}
+	v.entries(argAttributes, "", s.Attributes)
+	v.entries(argConfiguration, cctemplate.ConfigurationPrefix, s.Configuration)
+	if s.MaxCount != nil && s.InitialCount > *s.MaxCount {
+		v.refuse(rule.Attr("initial_count"), "initial_count is %d, above max_count, which is %d.", s.InitialCount, *s.MaxCount)
+	}
+	return v.findings
+}
+
+type validation struct {
+	Spec
+	findings []rule.Finding
+}
+
+func (v *validation) refuse(at rule.Path, format string, args ...any) {
+	v.findings = append(v.findings, nodearrayValue.At(at, "Cannot write %s of nodearray %q", at, v.Name).Because(format, args...))
+}
+
+func (v *validation) check(at rule.Path, err error) {
+	if err != nil {
+		v.refuse(at, "It is refused because %v.", err)
+	}
+}
+
+func (v *validation) value(at rule.Path, value cctemplate.Value) {
+	if err := cctemplate.CheckValue(value); err != nil {
+		v.refuse(at, "It is refused because %v. Put such a value in an abstract section of the template, and name that in extends.", err)
+	}
+}
+
+func (v *validation) name() {
+	fixed := fixedNameRule()
+	at := rule.Attr(argName)
+	if err := cctemplate.CheckName(v.Name); err != nil {
+		v.findings = append(v.findings, fixed.At(at, "%q cannot name a nodearray", v.Name).Because("In a template, %v.", err))
+	} else if strings.EqualFold(v.Name, cctemplate.Defaults) {
+		v.findings = append(v.findings, fixed.At(at, "The nodearray name %q is reserved", v.Name).
+			Because("Every node of the cluster inherits from the section of that name. Choose another."))
+	}
+}
+
+func (v *validation) price(knowsPriority bool) {
+	const maxDecimals = 5
+	text := cctemplate.NumberOf(v.MaxPrice).Text
+	_, decimals, _ := strings.Cut(text, ".")
+	at := rule.Attr(argMaxPrice)
+	switch {
+	case v.MaxPrice == NoPriceCap:
+	case knowsPriority && !v.Interruptible:
+		v.findings = append(v.findings, spotMaxPrice.At(at, "Regular nodearray %q has a max_price", v.Name).
+			Because("A cap of %s applies only to Spot VMs. Remove max_price, or set interruptible = true.", text))
+	case v.MaxPrice <= 0 || len(decimals) > maxDecimals:
+		v.findings = append(v.findings, spotMaxPrice.At(at, "max_price = %s is not a valid cap for nodearray %q", text, v.Name).
+			Because("Azure takes US dollars an hour, above 0 and with at most five decimals. "+
+				"Leave it out, or use -1, to pay the Spot price and never be evicted on price."))
+	}
+}
+
+func (v *validation) list(argument string, items []string) {
+	for i, item := range items {
+		if hasKey(items[:i], item) {
+			v.refuse(rule.Attr(argument), "%q is listed twice.", item)
+		} else if err := cctemplate.CheckValue(cctemplate.ListOf([]string{item})); err != nil {
+			v.refuse(rule.Attr(argument), "%q is refused because %v.", item, err)
+		}
+	}
+}
+
+func (v *validation) subnet() {
+	at := rule.Attr(argSubnetID)
+	parts := strings.Split(v.SubnetID, "/")
+	const armIDParts = 11
+	if len(parts) == armIDParts && strings.EqualFold(parts[1], "subscriptions") {
+		v.refuse(at, "CycleCloud takes resourcegroup/vnet/subnet, not an Azure resource id. Use %q.", parts[4]+"/"+parts[8]+"/"+parts[10])
+		return
+	}
+	v.value(at, cctemplate.TextOf(v.SubnetID))
+}
+
+// argumentKeys maps the keys that an argument writes to that argument.
+func (v *validation) argumentKeys() map[string]string {
+	keys := map[string]string{
+		keyExtends: argExtends, keyMachineType: argMachineTypes, keyImageName: argImageName, keySubnetID: argSubnetID,
+		keyInterruptible: argInterruptible, keyMaxPrice: argMaxPrice, keyMaxCount: argMaxCount, keyMaxCoreCount: argMaxCoreCount,
+		keyInitialCount: "initial_count", keyScaleSetSize: argScaleSetSize, "Name": argName, "ClusterName": "cluster",
+		"Configuration":                   argConfiguration,
+		v.Scheduler.keys().partition:      argPartition,
+		v.Scheduler.keys().tightlyCoupled: argTightlyCoupled,
+	}
+	delete(keys, "")
+	return keys
+}
+
+func (v *validation) entries(argument, prefix string, entries map[string]string) {
+	owned := v.argumentKeys()
+	if prefix != "" {
+		delete(owned, "Configuration")
+	}
+	reserved := []string{"Abstract", "IsArray", "AdType", "Template", "State", "TargetState", keyMark}
+	implied := v.queueSettings()
+	keys := slices.Sorted(maps.Keys(entries))
+	for i, key := range keys {
+		at := rule.Attr(argument).Key(key)
+		clashes := func(other string) bool { return overlap(prefix+key, other) }
+		if err := cctemplate.CheckKey(key); err != nil {
+			v.check(at, err)
+		} else if other, found := find(slices.Sorted(maps.Keys(owned)), clashes); found {
+			v.refuse(at, "The argument %s writes that. Set it there.", owned[other])
+		} else if _, found := find(reserved, clashes); found || holdsAny(prefix+key, implied) {
+			v.refuse(at, "That key is reserved for CycleCloud or the provider.")
+		} else if other, found := find(keys[:i], func(other string) bool { return overlap(key, other) }); found {
+			v.refuse(at, "It collides with %q: keys ignore letter case, and dots nest.", other)
+		} else {
+			v.value(at, userValue(prefix+key, entries[key]))
+		}
+	}
+}
+
+// holdsAny reports whether a key lies above or below one of the settings. Replacing one is allowed.
+func holdsAny(key string, list settings) bool {
+	return slices.ContainsFunc(list, func(a cctemplate.Attribute) bool { return overlap(key, a.Key) && !strings.EqualFold(key, a.Key) })
+}
+
+// overlap reports whether two dotted keys are one, or one lies inside the other.
+func overlap(a, b string) bool {
+	a, b = strings.ToLower(a)+".", strings.ToLower(b)+"."
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+}
+
+func find(texts []string, matches func(string) bool) (string, bool) {
+	if i := slices.IndexFunc(texts, matches); i >= 0 {
+		return texts[i], true
+	}
+	return "", false
+}

@@ -1,0 +1,197 @@
+package spot
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/float64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/azure"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+var _ datasource.DataSourceWithConfigure = (*sizesDataSource)(nil)
+
+type sizesDataSource struct{ base.DataSource }
+
+// NewSizesDataSource returns hpc_spot_sizes.
+func NewSizesDataSource() datasource.DataSource { return &sizesDataSource{} }
+
+type sizesModel struct {
+	Region             types.String  `tfsdk:"region"`
+	MachineTypes       types.Set     `tfsdk:"machine_types"`
+	MinCores           types.Int64   `tfsdk:"min_cores"`
+	MaxCores           types.Int64   `tfsdk:"max_cores"`
+	MinMemoryGiB       types.Float64 `tfsdk:"min_memory_gib"`
+	MinGPUs            types.Int64   `tfsdk:"min_gpus"`
+	RDMA               types.Bool    `tfsdk:"rdma"`
+	MaxEvictionPercent types.Int64   `tfsdk:"max_eviction_percent"`
+	Limit              types.Int64   `tfsdk:"limit"`
+
+	Names      types.List  `tfsdk:"names"`
+	Sizes      []sizeModel `tfsdk:"sizes"`
+	QuotaVCPUs types.Int64 `tfsdk:"quota_vcpus"`
+	UsedVCPUs  types.Int64 `tfsdk:"used_vcpus"`
+}
+
+type sizeModel struct {
+	Name         string        `tfsdk:"name"`
+	VCPUs        int           `tfsdk:"vcpus"`
+	Cores        int           `tfsdk:"cores"`
+	MemoryGiB    float64       `tfsdk:"memory_gib"`
+	GPUs         int           `tfsdk:"gpus"`
+	RDMA         bool          `tfsdk:"rdma"`
+	Zones        types.List    `tfsdk:"zones"`
+	SpotPrice    float64       `tfsdk:"spot_price"`
+	RegularPrice types.Float64 `tfsdk:"regular_price"`
+	PricePerCore float64       `tfsdk:"price_per_core"`
+	EvictionBand types.String  `tfsdk:"eviction_band"`
+	NodesInQuota types.Int64   `tfsdk:"nodes_in_quota"`
+}
+
+func (d *sizesDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_spot_sizes"
+}
+
+func (d *sizesDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	bound := func(description string, least, most int64) schema.Attribute {
+		return schema.Int64Attribute{MarkdownDescription: description, Optional: true, Validators: []validator.Int64{int64validator.Between(least, most)}}
+	}
+	count := func(description string) schema.Attribute {
+		return schema.Int64Attribute{MarkdownDescription: description, Computed: true}
+	}
+	figure := func(description string) schema.Attribute {
+		return schema.Float64Attribute{MarkdownDescription: description, Computed: true}
+	}
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "The VM sizes that the subscription can run as Spot in an Azure region, cheapest per core first. " +
+			"It needs the provider's `azure`. Prices move, so an array that takes its sizes from here changes with them.",
+		Attributes: map[string]schema.Attribute{
+			"region": schema.StringAttribute{MarkdownDescription: "Such as `westus2`.", Required: true},
+			"machine_types": schema.SetAttribute{
+				MarkdownDescription: "Rank only these sizes.",
+				ElementType:         types.StringType,
+				Optional:            true,
+				Validators:          []validator.Set{setvalidator.SizeAtLeast(1), setvalidator.NoNullValues()},
+			},
+			"min_cores": bound("The fewest physical cores.", 0, maxCount),
+			"max_cores": bound("The most physical cores.", 1, maxCount),
+			"min_gpus":  bound("The fewest GPUs.", 0, maxCount),
+			"min_memory_gib": schema.Float64Attribute{
+				MarkdownDescription: "The least memory, in GiB.", Optional: true, Validators: []validator.Float64{float64validator.AtLeast(0)},
+			},
+			"rdma":                 schema.BoolAttribute{MarkdownDescription: "If true, only sizes with InfiniBand.", Optional: true},
+			"max_eviction_percent": bound("Leave out sizes whose eviction band reaches higher. A size with no known band stays.", 1, 100),
+			"limit":                bound("The most sizes to return.", 1, maxCount),
+
+			"names":       schema.ListAttribute{MarkdownDescription: "The names in `sizes`, in order.", ElementType: types.StringType, Computed: true},
+			"quota_vcpus": count("The region's Spot quota, which all sizes share. Null if it could not be read."),
+			"used_vcpus":  count("How much of that quota is in use."),
+			"sizes": schema.ListNestedAttribute{
+				MarkdownDescription: "The ranking. Prices are retail, for Linux, in US dollars an hour.",
+				Computed:            true,
+				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+					"name":           schema.StringAttribute{MarkdownDescription: "Such as `Standard_F72s_v2`.", Computed: true},
+					"vcpus":          count("vCPUs, as counted against quota."),
+					"cores":          count("Physical cores that jobs can use."),
+					"memory_gib":     figure("Memory in GiB."),
+					"gpus":           count("GPUs."),
+					"rdma":           schema.BoolAttribute{MarkdownDescription: "Whether it has InfiniBand.", Computed: true},
+					"zones":          schema.ListAttribute{MarkdownDescription: "The zones that the subscription can use.", ElementType: types.StringType, Computed: true},
+					"spot_price":     figure("Today's Spot price."),
+					"regular_price":  figure("The pay-as-you-go price, or null."),
+					"price_per_core": figure("`spot_price` over `cores`, to six decimals."),
+					"eviction_band": schema.StringAttribute{
+						MarkdownDescription: "Azure's eviction rate over the last 28 days, in percent, such as `5-10` or `20+`. Null if not known.",
+						Computed:            true,
+					},
+					"nodes_in_quota": count("How many more of these VMs the unused quota holds."),
+				}},
+			},
+		},
+	}
+}
+
+func (d *sizesDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	var config sizesModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	action := "rank the Spot sizes of " + config.Region.ValueString()
+	if resp.Diagnostics.HasError() || d.Runtime.RefuseOffline(action, &resp.Diagnostics) {
+		return
+	}
+	market, err := d.market(ctx, config.Region.ValueString())
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot "+action, sentence(err))
+		return
+	}
+	for _, reason := range []string{market.NoQuota, market.NoEvictions} {
+		if reason != "" {
+			resp.Diagnostics.AddWarning("Some figures of the Spot sizes of "+config.Region.ValueString()+" are null", sentence(errors.New(reason)))
+		}
+	}
+	config.rank(market)
+	resp.Diagnostics.Append(resp.State.Set(ctx, config)...)
+}
+
+func (d *sizesDataSource) market(ctx context.Context, region string) (nodearray.Market, error) {
+	if d.Runtime.Azure.Market == nil {
+		return nodearray.Market{}, errors.New("set azure.subscription_id in the provider block, or AZURE_SUBSCRIPTION_ID")
+	}
+	client, err := d.Runtime.Azure.Market()
+	if err != nil {
+		return nodearray.Market{}, err
+	}
+	market := client.Market(ctx, region, azure.Extras{Prices: true, Evictions: true})
+	for _, reason := range []string{market.NoSizes, market.NoPrices} {
+		if reason != "" {
+			return market, errors.New(reason)
+		}
+	}
+	return market, nil
+}
+
+func (m *sizesModel) rank(market nodearray.Market) {
+	wanted, _ := base.Strings(m.MachineTypes)
+	offers := market.Offers(nodearray.OfferFilter{
+		Names:              wanted,
+		MinCores:           int(m.MinCores.ValueInt64()),
+		MaxCores:           int(m.MaxCores.ValueInt64()),
+		MinMemoryGiB:       m.MinMemoryGiB.ValueFloat64(),
+		MinGPUs:            int(m.MinGPUs.ValueInt64()),
+		RDMA:               m.RDMA.ValueBool(),
+		MaxEvictionPercent: int(m.MaxEvictionPercent.ValueInt64()),
+	})
+	if !m.Limit.IsNull() {
+		offers = offers[:min(len(offers), int(m.Limit.ValueInt64()))]
+	}
+	if quota := market.Quota; quota != nil {
+		m.QuotaVCPUs, m.UsedVCPUs = types.Int64Value(quota.Limit), types.Int64Value(quota.Used)
+	}
+	names := make([]string, len(offers))
+	m.Sizes = make([]sizeModel, len(offers))
+	for i, offer := range offers {
+		size := sizeModel{
+			Name: offer.Name, VCPUs: offer.VCPUs, Cores: offer.Cores, MemoryGiB: offer.MemoryGiB, GPUs: offer.GPUs, RDMA: offer.RDMA,
+			Zones:        base.ListOf(offer.Zones),
+			SpotPrice:    offer.Spot,
+			PricePerCore: math.Round(offer.PricePerCore*1e6) / 1e6,
+			EvictionBand: base.StringOrNull(offer.EvictionBand),
+		}
+		if offer.Regular > 0 {
+			size.RegularPrice = types.Float64Value(offer.Regular)
+		}
+		if quota := market.Quota; quota != nil && offer.VCPUs > 0 {
+			size.NodesInQuota = types.Int64Value(max(0, quota.Limit-quota.Used) / int64(offer.VCPUs))
+		}
+		names[i], m.Sizes[i] = offer.Name, size
+	}
+	m.Names = base.ListOf(names)
+}

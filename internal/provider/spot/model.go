@@ -1,0 +1,176 @@
+package spot
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+type nodearrayModel struct {
+	ID                 types.String   `tfsdk:"id"`
+	Cluster            types.String   `tfsdk:"cluster"`
+	ClusterTemplate    types.String   `tfsdk:"cluster_template"`
+	TemplateCluster    types.String   `tfsdk:"template_cluster"`
+	TemplateParameters types.Map      `tfsdk:"template_parameters"`
+	Name               types.String   `tfsdk:"name"`
+	Scheduler          types.String   `tfsdk:"scheduler"`
+	Extends            types.List     `tfsdk:"extends"`
+	MachineTypes       types.List     `tfsdk:"machine_types"`
+	ImageName          types.String   `tfsdk:"image_name"`
+	SubnetID           types.String   `tfsdk:"subnet_id"`
+	Interruptible      types.Bool     `tfsdk:"interruptible"`
+	MaxPrice           types.Float64  `tfsdk:"max_price"`
+	Partition          types.String   `tfsdk:"partition"`
+	TightlyCoupled     types.Bool     `tfsdk:"tightly_coupled"`
+	MaxCount           types.Int64    `tfsdk:"max_count"`
+	MaxCoreCount       types.Int64    `tfsdk:"max_core_count"`
+	MaxScaleSetSize    types.Int64    `tfsdk:"max_scale_set_size"`
+	InitialCount       types.Int64    `tfsdk:"initial_count"`
+	Attributes         types.Map      `tfsdk:"attributes"`
+	Configuration      types.Map      `tfsdk:"configuration"`
+	Workload           types.Object   `tfsdk:"workload"`
+	TemplateSection    types.String   `tfsdk:"template_section"`
+	Checks             types.Map      `tfsdk:"checks"`
+	Timeouts           timeouts.Value `tfsdk:"timeouts"`
+}
+
+type identityModel struct {
+	Cluster types.String `tfsdk:"cluster"`
+	Name    types.String `tfsdk:"name"`
+}
+
+func (m *nodearrayModel) identity() identityModel {
+	return identityModel{Cluster: m.Cluster, Name: m.Name}
+}
+
+func (m *nodearrayModel) id() types.String {
+	if m.Cluster.IsUnknown() || m.Name.IsUnknown() {
+		return types.StringUnknown()
+	}
+	return types.StringValue(m.Cluster.ValueString() + "," + m.Name.ValueString())
+}
+
+// sectionArguments are those that template_section is made from.
+var sectionArguments = []string{
+	"name", "scheduler", "extends", "machine_types", "image_name", "subnet_id", "interruptible", "max_price", "partition",
+	"tightly_coupled", "max_count", "max_core_count", "max_scale_set_size", "initial_count", "attributes", "configuration",
+}
+
+// unknownArguments lists what is not wholly known in a raw configuration.
+func unknownArguments(config tftypes.Value) nodearray.Unknown {
+	var arguments map[string]tftypes.Value
+	_ = config.As(&arguments) // a configuration is always an object
+	unknown := nodearray.Unknown{}
+	for name, value := range arguments {
+		unknown[name] = !value.IsFullyKnown()
+	}
+	unknown["partition"] = unknown["partition"] || arguments["partition"].IsNull() && unknown["name"]
+	unknown["cluster_template"] = unknown.Any("cluster_template", "template_cluster")
+	return unknown
+}
+
+func knownCount(value types.Int64) *int64 {
+	if !base.Known(value) {
+		return nil
+	}
+	return value.ValueInt64Pointer()
+}
+
+// spec takes what is known, with the default for the rest.
+func (m *nodearrayModel) spec() nodearray.Spec {
+	spec := nodearray.Spec{
+		Name:            m.Name.ValueString(),
+		Scheduler:       nodearray.Scheduler(m.Scheduler.ValueString()),
+		ImageName:       m.ImageName.ValueString(),
+		SubnetID:        m.SubnetID.ValueString(),
+		Interruptible:   !base.Known(m.Interruptible) || m.Interruptible.ValueBool(),
+		MaxPrice:        nodearray.NoPriceCap,
+		Partition:       m.Name.ValueString(),
+		TightlyCoupled:  m.TightlyCoupled.ValueBool(),
+		MaxCount:        knownCount(m.MaxCount),
+		MaxCoreCount:    knownCount(m.MaxCoreCount),
+		MaxScaleSetSize: knownCount(m.MaxScaleSetSize),
+		InitialCount:    m.InitialCount.ValueInt64(),
+	}
+	if m.Scheduler.IsNull() {
+		spec.Scheduler = nodearray.Slurm
+	}
+	if base.Known(m.MaxPrice) {
+		spec.MaxPrice = m.MaxPrice.ValueFloat64()
+	}
+	if base.Known(m.Partition) {
+		spec.Partition = m.Partition.ValueString()
+	}
+	spec.Extends, _ = base.Strings(m.Extends)
+	spec.MachineTypes, _ = base.Strings(m.MachineTypes)
+	spec.Attributes, _ = base.StringMap(m.Attributes)
+	spec.Configuration, _ = base.StringMap(m.Configuration)
+	return spec
+}
+
+func (m *nodearrayModel) parameters() map[string]string {
+	parameters, _ := base.StringMap(m.TemplateParameters)
+	return parameters
+}
+
+func (m *nodearrayModel) workload() nodearray.Workload {
+	fields := m.Workload.Attributes()
+	minutes, _ := fields["max_job_minutes"].(types.Int64)
+	retrySafe, _ := fields["retry_safe"].(types.Bool)
+	hasDeadline, _ := fields["has_deadline"].(types.Bool)
+	return nodearray.Workload{
+		MaxJobMinutes: minutes.ValueInt64(),
+		UnsafeToRerun: base.Known(retrySafe) && !retrySafe.ValueBool(),
+		HasDeadline:   hasDeadline.ValueBool(),
+	}
+}
+
+// template returns nil, and no finding, while the text is unknown and after an import.
+func (m *nodearrayModel) template() (*cctemplate.Cluster, []rule.Finding) {
+	if !base.Known(m.ClusterTemplate) || m.TemplateCluster.IsUnknown() {
+		return nil, nil
+	}
+	template, err := nodearray.ReadTemplate(m.ClusterTemplate.ValueString(), m.TemplateCluster.ValueString())
+	if err != nil {
+		return nil, []rule.Finding{nodearray.SyntaxFinding(rule.Attr("cluster_template"), m.spec().Label(), err)}
+	}
+	return template, nil
+}
+
+// setSpec stores what the server has. A value that has not changed keeps its form, such as null against empty.
+func (m *nodearrayModel) setSpec(spec nodearray.Spec) {
+	prior := m.spec()
+	m.Scheduler = types.StringValue(string(spec.Scheduler))
+	m.ImageName = base.StringOrNull(spec.ImageName)
+	m.SubnetID = base.StringOrNull(spec.SubnetID)
+	m.Interruptible = types.BoolValue(spec.Interruptible)
+	m.Partition = types.StringValue(spec.Partition)
+	m.TightlyCoupled = types.BoolValue(spec.TightlyCoupled)
+	m.MaxCount = types.Int64PointerValue(spec.MaxCount)
+	m.MaxCoreCount = types.Int64PointerValue(spec.MaxCoreCount)
+	m.MaxScaleSetSize = types.Int64PointerValue(spec.MaxScaleSetSize)
+	m.InitialCount = types.Int64Value(spec.InitialCount)
+	m.MachineTypes = base.ListOf(spec.MachineTypes)
+	if m.MaxPrice.IsNull() || prior.MaxPrice != spec.MaxPrice {
+		m.MaxPrice = types.Float64Value(spec.MaxPrice)
+	}
+	if !slices.Equal(prior.Extends, spec.Extends) {
+		m.Extends = base.ListOf(spec.Extends)
+	}
+	setEntries(&m.Attributes, spec.Attributes)
+	setEntries(&m.Configuration, spec.Configuration)
+}
+
+func setEntries(target *types.Map, entries map[string]string) {
+	if prior, _ := base.StringMap(*target); !maps.Equal(prior, entries) {
+		*target = base.MapOf(entries)
+	}
+}

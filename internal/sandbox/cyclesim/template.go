@@ -1,0 +1,244 @@
+package cyclesim
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A record is schemaless: dotted keys in lower case, each with its spelling and a JSON value.
+type record map[string]field
+
+type field struct {
+	key   string
+	value json.RawMessage
+}
+
+func (r record) set(key string, value json.RawMessage) {
+	if len(value) == 0 || string(value) == "null" {
+		delete(r, strings.ToLower(key))
+		return
+	}
+	r[strings.ToLower(key)] = field{key: key, value: value}
+}
+
+// get returns the zero value for a key that is missing or of another type.
+func get[T any](r record, key string) T {
+	var value T
+	_ = json.Unmarshal(r[strings.ToLower(key)].value, &value)
+	return value
+}
+
+func (r record) list(key string) []string {
+	if text := get[string](r, key); text != "" {
+		return []string{text}
+	}
+	return get[[]string](r, key)
+}
+
+func encode[T any](value T) json.RawMessage {
+	raw, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return raw
+}
+
+// A block is a header and its lines, unevaluated.
+type block struct {
+	kind, name string
+	cluster    string
+	lines      []assignment
+}
+
+type assignment struct {
+	key, text  string
+	expression bool
+}
+
+var (
+	headerLine     = regexp.MustCompile(`^(\[+)\s*([\w-]+)\s*([^\]]*?)\s*(\]+)\s*(#.*)?$`)
+	assignmentLine = regexp.MustCompile(`^([^=]+?)\s*(:?)=\s*(.*)$`)
+	quotedText     = regexp.MustCompile(`^"((?:[^"\\]|\\.)*)"\s*(#.*)?$`)
+	trailingRemark = regexp.MustCompile(`(^|\s+)#[^"}]*$`)
+	parameterUse   = regexp.MustCompile(`\$(\w+)|\$\{(\w+)\}`)
+	jsonNumber     = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+)
+
+// readBlocks folds each [[[configuration]]] into its node, and drops other subsections of nodes.
+func readBlocks(text string) ([]*block, error) {
+	var blocks []*block
+	var current, node *block
+	var cluster, prefix string
+	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"), "\n")
+	for i := 0; i < len(lines); i++ {
+		line := strings.TrimSpace(lines[i])
+		header, pair := headerLine.FindStringSubmatch(line), assignmentLine.FindStringSubmatch(line)
+		switch {
+		case line == "" || line[0] == '#':
+		case header != nil && len(header[1]) == len(header[4]):
+			current, prefix = &block{kind: strings.ToLower(header[2]), name: header[3]}, ""
+			if len(header[1]) == 1 {
+				cluster = current.name
+			}
+			current.cluster = cluster
+			if len(header[1]) <= 2 {
+				node = current
+			}
+			if current.kind == "configuration" && node != nil {
+				current, prefix = node, strings.TrimSuffix("Configuration."+current.name, ".")+"."
+			} else {
+				blocks = append(blocks, current)
+			}
+		case pair != nil && current != nil && line[0] != '[':
+			for strings.Count(pair[3], "'''") == 1 && i+1 < len(lines) {
+				i++
+				pair[3] += "\n" + lines[i]
+			}
+			current.lines = append(current.lines, assignment{key: prefix + pair[1], text: pair[3], expression: pair[2] != ""})
+		default:
+			return nil, fmt.Errorf("cannot parse line %d", i+1)
+		}
+	}
+	return blocks, nil
+}
+
+// evaluate gives an assignment's value. An expression evaluates to a placeholder.
+func (a assignment) evaluate(parameters record) json.RawMessage {
+	text := strings.TrimSpace(a.text)
+	if strings.HasPrefix(text, "'''") {
+		return encode(strings.Trim(text, "'"))
+	}
+	quoted := quotedText.FindStringSubmatch(text)
+	if quoted != nil {
+		text = strings.ReplaceAll(quoted[1], `\"`, `"`)
+	} else {
+		text = trailingRemark.ReplaceAllString(text, "")
+	}
+	if use := parameterUse.FindStringSubmatch(text); use != nil && use[0] == text && quoted == nil {
+		return parameters[strings.ToLower(use[1]+use[2])].value
+	}
+	text = parameterUse.ReplaceAllStringFunc(text, func(use string) string { return get[string](parameters, strings.Trim(use, "${}")) })
+	switch lower := strings.ToLower(text); {
+	case strings.Contains(text, "${"):
+		return encode("(expression)")
+	case quoted != nil:
+		return encode(text)
+	case a.expression && lower == "undefined":
+		return nil
+	case lower == "true" || lower == "false":
+		return json.RawMessage(lower)
+	case jsonNumber.MatchString(text):
+		number, _ := strconv.ParseFloat(text, 64)
+		return encode(number)
+	case a.expression:
+		return encode("(expression)")
+	case strings.Contains(text, ","):
+		return encode(regexp.MustCompile(`\s*,\s*`).Split(text, -1))
+	default:
+		return encode(text)
+	}
+}
+
+func (b *block) own(parameters record) record {
+	own := record{}
+	for _, line := range b.lines {
+		own.set(line.key, line.evaluate(parameters))
+	}
+	return own
+}
+
+// imported is what a template yields.
+type imported struct {
+	parameters record
+	types      map[string]string
+	names      []string
+	arrays     map[string]record
+}
+
+// instantiate evaluates one cluster of a template. A parameter that is not given falls back to its default.
+func instantiate(text, clusterName string, given map[string]json.RawMessage) (imported, error) {
+	blocks, err := readBlocks(text)
+	if err != nil {
+		return imported{}, err
+	}
+	if !slices.ContainsFunc(blocks, func(b *block) bool { return b.kind == "cluster" && b.name == clusterName }) {
+		return imported{}, fmt.Errorf("the file has no cluster named %q", clusterName)
+	}
+	result := imported{parameters: record{}, types: map[string]string{}, arrays: map[string]record{}}
+	nodes := map[string]*block{}
+	for _, b := range blocks {
+		key := strings.ToLower(b.name)
+		if b.kind == "parameter" {
+			declaration := b.own(nil)
+			result.parameters[key] = field{key: b.name, value: declaration["defaultvalue"].value}
+			result.types[key] = get[string](declaration, "ParameterType")
+		} else if (b.kind == "node" || b.kind == "nodearray") && b.cluster == clusterName {
+			nodes[key] = b
+		}
+	}
+	for name, value := range given {
+		result.parameters[strings.ToLower(name)] = field{key: name, value: value}
+	}
+	for _, key := range slices.Sorted(maps.Keys(nodes)) {
+		b := nodes[key]
+		own := b.own(result.parameters)
+		if b.kind != "nodearray" || get[bool](own, "Abstract") {
+			continue
+		}
+		array := record{}
+		if defaults, exists := nodes["defaults"]; exists {
+			array = defaults.own(result.parameters)
+		}
+		if err := inherit(array, b, nodes, result.parameters, len(nodes)); err != nil {
+			return imported{}, err
+		}
+		delete(array, "abstract")
+		array.set("Extends", own["extends"].value)
+		result.names, result.arrays[b.name] = append(result.names, b.name), array
+	}
+	return result, nil
+}
+
+func inherit(into record, b *block, nodes map[string]*block, parameters record, budget int) error {
+	for _, name := range b.own(parameters).list("Extends") {
+		parent, exists := nodes[strings.ToLower(name)]
+		if !exists || budget == 0 {
+			return fmt.Errorf("node %q cannot extend %q", b.name, name)
+		}
+		if err := inherit(into, parent, nodes, parameters, budget-1); err != nil {
+			return err
+		}
+	}
+	for _, line := range b.lines {
+		into.set(line.key, line.evaluate(parameters))
+	}
+	return nil
+}
+
+// nested renders a record as the server does, with dotted keys as objects.
+func (r record) nested() json.RawMessage {
+	members := map[string]json.RawMessage{}
+	groups, spellings := map[string]record{}, map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(r)) {
+		f := r[key]
+		first, rest, dotted := strings.Cut(f.key, ".")
+		if !dotted {
+			members[first] = f.value
+			continue
+		}
+		group := strings.ToLower(first)
+		if groups[group] == nil {
+			groups[group], spellings[group] = record{}, first
+		}
+		groups[group].set(rest, f.value)
+	}
+	for group, fields := range groups {
+		members[spellings[group]] = fields.nested()
+	}
+	return encode(members)
+}
