@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
 )
@@ -69,7 +72,7 @@ func Analyze(ctx context.Context, export *sacct.Export, setup Setup) (*Analysis,
 		Counts: w.Counts, Observed: observed, Setup: setup, Skipped: export.Skipped,
 		From: time.Unix(w.first, 0).UTC(), To: time.Unix(w.last, 0).UTC(),
 	}
-	s := &search{workload: w, setup: setup, outcomes: map[layout]outcome{}, stopped: ctx.Err}
+	s := &search{workload: w, setup: setup, outcomes: map[layout]*outcome{}, stopped: ctx.Err}
 	s.calibrate(observed.BilledNodeHours)
 	chosen := s.run()
 	if err := ctx.Err(); err != nil {
@@ -85,19 +88,34 @@ type search struct {
 	workload *workload
 	setup    Setup
 	today    layout
-	outcomes map[layout]outcome
+	outcomes map[layout]*outcome
 	options  []Option
 	stopped  func() error
 }
 
-func (s *search) replay(l layout) outcome {
-	if _, done := s.outcomes[l]; !done {
-		jobs := s.workload
+// replayAll runs the replays that are still missing, side by side.
+func (s *search) replayAll(layouts ...layout) {
+	var replays errgroup.Group
+	replays.SetLimit(runtime.GOMAXPROCS(0))
+	for _, l := range layouts {
+		if s.outcomes[l] != nil {
+			continue
+		}
+		result, jobs := new(outcome), s.workload
 		if s.stopped() != nil {
 			jobs = &workload{} // The result is thrown away.
 		}
-		s.outcomes[l] = replayJobs(jobs, s.setup, l)
+		s.outcomes[l] = result
+		replays.Go(func() error {
+			*result = replayJobs(jobs, s.setup, l)
+			return nil
+		})
 	}
+	_ = replays.Wait() // A replay cannot fail.
+}
+
+func (s *search) replay(l layout) *outcome {
+	s.replayAll(l)
 	return s.outcomes[l]
 }
 
@@ -107,8 +125,8 @@ func (s *search) bill(l layout) float64 { return s.replay(l).bill.hours() }
 func (s *search) calibrate(billed float64) {
 	s.today = layout{idleSeconds: s.setup.IdleSeconds}
 	if s.setup.FixedNodes > 0 {
-		weighted := s.today
-		weighted.fixedFirst = true
+		weighted := s.today.fillingFixedFirst()
+		s.replayAll(s.today, weighted)
 		if math.Abs(s.bill(weighted)-billed) < math.Abs(s.bill(s.today)-billed) {
 			s.today = weighted
 		}
@@ -118,47 +136,57 @@ func (s *search) calibrate(billed float64) {
 // run fills options, and returns the layout to recommend.
 func (s *search) run() layout {
 	candidates := s.candidates()
-	s.try(RemedyToday, s.today)
+	withSplit := func(l *layout, limit time.Duration) { l.split = limit }
+	withSmall := func(l *layout, size Node) { l.small = size }
+	withIdle := func(l *layout, seconds int64) { l.idleSeconds = seconds }
 
-	var classes, smaller, sooner []layout
-	for _, limit := range candidates.TimeLimits {
-		classes = append(classes, s.try(RemedyRuntimeClasses, s.today.with(func(l *layout) { l.split = limit })))
-	}
+	classes, sooner := vary(s.today, candidates.TimeLimits, withSplit), vary(s.today, candidates.IdleSeconds, withIdle)
+	s.replayAll(slices.Concat([]layout{s.today.consolidating(), s.today}, classes, sooner)...)
 	bestSplit := s.today
 	if len(classes) > 0 {
 		bestSplit = slices.MinFunc(classes, s.byBill)
 	}
-	for _, size := range candidates.Nodes {
-		smaller = append(smaller, s.try(RemedySmallerNodes, bestSplit.with(func(l *layout) { l.small = size })))
-	}
+	smaller := vary(bestSplit, candidates.Nodes, withSmall)
 	chosen := s.improve(s.today, slices.Concat(classes, smaller))
 
+	s.list(RemedyToday, s.today)
+	s.list(RemedyRuntimeClasses, classes...)
+	s.list(RemedySmallerNodes, smaller...)
 	if s.setup.FixedNodes > 0 {
-		fixedFirst := func(l *layout) { l.fixedFirst = true }
-		s.try(RemedyFixedFirst, s.today.with(fixedFirst))
-		chosen = s.improve(chosen, []layout{chosen.with(fixedFirst)})
+		s.list(RemedyFixedFirst, s.today.fillingFixedFirst())
+		chosen = s.improve(chosen, []layout{chosen.fillingFixedFirst()})
 	}
-	for _, seconds := range candidates.IdleSeconds {
-		idle := func(l *layout) { l.idleSeconds = seconds }
-		s.try(RemedyShorterIdle, s.today.with(idle))
-		sooner = append(sooner, chosen.with(idle))
-	}
-	chosen = s.improve(chosen, sooner)
+	s.list(RemedyShorterIdle, sooner...)
+	s.list(RemedyConsolidation, s.today.consolidating())
 
-	s.try(RemedyConsolidation, s.today.with(consolidating))
-	for _, stacked := range []layout{chosen, chosen.with(consolidating)} {
+	chosen = s.improve(chosen, vary(chosen, candidates.IdleSeconds, withIdle))
+	for _, stacked := range []layout{chosen, chosen.consolidating()} {
 		if s.optionFor(stacked) == nil {
-			s.try(RemedyCombined, stacked)
+			s.list(RemedyCombined, stacked)
 		}
 	}
 	s.optionFor(chosen).Recommended = true
 	return chosen
 }
 
-func consolidating(l *layout) { l.consolidate = true }
+// vary makes one layout for each distinct value.
+func vary[T any](base layout, values []T, set func(*layout, T)) []layout {
+	var layouts []layout
+	for _, value := range values {
+		if set(&base, value); !slices.Contains(layouts, base) {
+			layouts = append(layouts, base)
+		}
+	}
+	return layouts
+}
 
-func (l layout) with(change func(*layout)) layout {
-	change(&l)
+func (l layout) consolidating() layout {
+	l.consolidate = true
+	return l
+}
+
+func (l layout) fillingFixedFirst() layout {
+	l.fixedFirst = true
 	return l
 }
 
@@ -166,6 +194,7 @@ func (s *search) byBill(a, b layout) int { return cmp.Compare(s.bill(a), s.bill(
 
 // improve returns the cheapest alternative that is worth the change and within the limit on waiting, else current.
 func (s *search) improve(current layout, alternatives []layout) layout {
+	s.replayAll(alternatives...)
 	best := current
 	for _, l := range alternatives {
 		if s.worthwhile(current, l) && s.byBill(l, best) < 0 && s.addedWait(l) <= float64(s.setup.MaxAddedWaitSeconds) {

@@ -43,11 +43,13 @@ type Option struct {
 	layout layout
 }
 
-// try replays a layout and lists it as an option, once for each remedy.
-func (s *search) try(remedy Remedy, l layout) layout {
-	if slices.ContainsFunc(s.options, func(o Option) bool { return o.Remedy == remedy && o.layout == l }) {
-		return l
+func (s *search) list(remedy Remedy, layouts ...layout) {
+	for _, l := range layouts {
+		s.options = append(s.options, s.option(remedy, l))
 	}
+}
+
+func (s *search) option(remedy Remedy, l layout) Option {
 	result := s.replay(l)
 	option := Option{
 		Remedy: remedy, Description: s.describe(remedy, l), layout: l,
@@ -64,8 +66,7 @@ func (s *search) try(remedy Remedy, l layout) layout {
 	if today := s.bill(s.today); today > 0 {
 		option.SavingPercent = 100 * (today - result.bill.hours()) / today
 	}
-	s.options = append(s.options, option)
-	return l
+	return option
 }
 
 func (p *pool) isSmall() bool { return p.group == groupSmall || p.group == groupLongSmall }

@@ -35,7 +35,7 @@ type Queue struct {
 }
 
 func (s *search) recommend(chosen layout) Recommendation {
-	option, moving := s.optionFor(chosen), chosen.with(consolidating)
+	option, moving := s.optionFor(chosen), chosen.consolidating()
 	r := Recommendation{
 		Summary:     fmt.Sprintf("%s: an estimated %.0f%% less than a replay of today's set-up.", option.Description, option.SavingPercent),
 		IdleSeconds: chosen.idleSeconds, TryConsolidation: s.worthwhile(chosen, moving),

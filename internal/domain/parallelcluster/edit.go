@@ -1,0 +1,238 @@
+package parallelcluster
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Edits splice the text, because writing the tree out again would reformat all of it.
+
+// newItem, as a key, stands for a new entry of a list.
+const newItem = "-"
+
+var (
+	errShared = errors.New("it is shared through a YAML anchor, or written in a form that cannot be edited in place")
+
+	lineBreak = regexp.MustCompile("\r\n|[\n\r\u0085\u2028\u2029]")
+	// properties are an anchor or a tag in front of a value.
+	properties  = regexp.MustCompile(`^(?:[&!]\S*\s+)*`)
+	quoted      = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
+	plainSafe   = regexp.MustCompile(`^[A-Za-z/][\w./=,@+-]*(?::[\w./=,@+-]+)*$`)
+	wholeNumber = regexp.MustCompile(`^(?:0|-?[1-9]\d{0,17})$`)
+	// keywords are not text in YAML 1.1.
+	keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+)
+
+// set makes the value under from and keys be text, and creates what is missing on the way.
+func (d *document) set(from *value, keys []string, text string) error {
+	for len(keys) > 0 && from.get(keys[0]) != nil {
+		from, keys = from.get(keys[0]), keys[1:]
+	}
+	var edited string
+	switch {
+	case len(keys) == 0 && from.text() == text:
+		return nil
+	case len(keys) == 0 && from.merged:
+		return fmt.Errorf("line %d: %s cannot be set: %w", from.line(), from.path, errShared)
+	case len(keys) == 0 && from.is(yaml.ScalarNode):
+		edited = d.replaceScalar(from, d.scalar(text, inFlow(from)))
+	case len(keys) == 0:
+		return fmt.Errorf("line %d: %s must be a single value", from.line(), from.path)
+	case from.isNull():
+		edited = d.fillNull(from, keys, text)
+	case keys[0] == newItem && !from.is(yaml.SequenceNode):
+		return fmt.Errorf("line %d: %s must be a list, with a dash before each entry", from.line(), from.path)
+	case keys[0] != newItem && !from.is(yaml.MappingNode):
+		return fmt.Errorf("line %d: %s must be a map", from.line(), from.path)
+	default:
+		edited = d.insert(from, keys, text)
+	}
+	return d.adopt(edited, from, keys, text)
+}
+
+// adopt takes the edited text only if it means the old document with exactly one value changed.
+func (d *document) adopt(edited string, from *value, keys []string, text string) error {
+	path := from.path
+	for _, key := range keys {
+		if key != newItem {
+			path = strings.TrimPrefix(path+"/"+key, "/")
+		} else if !strings.HasSuffix(path, customSettings) {
+			path += "[" + strconv.Itoa(len(from.children)) + "]"
+		}
+	}
+	want := d.root.leaves()
+	want[path] = text
+	result, err := parse(edited)
+	if err != nil || !maps.Equal(result.root.leaves(), want) {
+		return fmt.Errorf("line %d: %s cannot be set: %w", from.line(), path, errShared)
+	}
+	*d = *result
+	return nil
+}
+
+func inFlow(v *value) bool { return v.parent.node.Style&yaml.FlowStyle != 0 }
+
+// isJSON is true of jsonencode's output, which stays JSON.
+func (d *document) isJSON() bool { return d.root.node.Style&yaml.FlowStyle != 0 }
+
+func (d *document) scalar(text string, flow bool) string {
+	plain := plainSafe.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) && !d.isJSON() &&
+		(!flow || !strings.ContainsAny(text, ",:"))
+	if plain || wholeNumber.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func (d *document) replaceScalar(v *value, replacement string) string {
+	start := d.offset(v.written.Line, v.written.Column)
+	start += len(properties.FindString(d.text[start:]))
+	old := v.written.Value
+	switch {
+	case v.written.Kind == yaml.AliasNode:
+		old = "*" + old
+	case v.written.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
+		old = quoted.FindString(d.text[start:])
+	case old == "" && replacement != "":
+		replacement = " " + replacement
+	}
+	return d.text[:start] + replacement + strings.TrimPrefix(d.text[start:], old)
+}
+
+func (d *document) fillNull(v *value, keys []string, text string) string {
+	if inFlow(v) || v.written.Value != "" {
+		return d.replaceScalar(v, d.flow(keys, text, true))
+	}
+	return d.insertAfterLine(v.line(), d.block(keys, text, v.key.Column-1+d.indent()))
+}
+
+// insert adds an entry: at the end of a block, or at the start of a flow collection.
+func (d *document) insert(into *value, keys []string, text string) string {
+	if into.node.Style&yaml.FlowStyle == 0 {
+		return d.insertAfterLine(d.lastLine(into), d.block(keys, text, d.entryIndent(into)))
+	}
+	at := d.offset(into.node.Line, into.node.Column)
+	at += len(properties.FindString(d.text[at:])) + 1
+	entry := d.flow(keys, text, false)
+	if len(into.node.Content) > 0 {
+		entry += ", "
+	}
+	return d.text[:at] + entry + d.text[at:]
+}
+
+// entryIndent is the column, from 0, of a block's keys or dashes.
+func (d *document) entryIndent(block *value) int {
+	first := block.node.Content[0]
+	if block.is(yaml.MappingNode) {
+		return first.Column - 1
+	}
+	lines := d.lines()
+	for line := first.Line; line > 0; line-- {
+		if entry := strings.TrimLeft(lines[line-1], " "); strings.HasPrefix(entry, "-") {
+			return len(lines[line-1]) - len(entry)
+		}
+	}
+	return 0
+}
+
+// lastLine finds a block's end by indentation, since the library gives only where things start.
+func (d *document) lastLine(block *value) int {
+	indent, lines := d.entryIndent(block), d.lines()
+	last := block.node.Content[len(block.node.Content)-1].Line
+	for line := last + 1; line <= len(lines); line++ {
+		content := strings.TrimLeft(lines[line-1], " ")
+		depth := len(lines[line-1]) - len(content)
+		if strings.TrimSpace(content) == "" || (content[0] == '#' && depth <= indent) {
+			continue
+		}
+		// A map's last value can be a list whose dashes are level with the keys.
+		if depth < indent || (depth == indent && !strings.HasPrefix(content, "- ")) {
+			break
+		}
+		last = line
+	}
+	return last
+}
+
+func (d *document) flow(keys []string, text string, bracketed bool) string {
+	if len(keys) == 0 {
+		return d.scalar(text, true)
+	}
+	entry, opening, closing := d.flow(keys[1:], text, true), "[", "]"
+	if keys[0] != newItem {
+		entry, opening, closing = d.scalar(keys[0], true)+": "+entry, "{", "}"
+	}
+	if bracketed {
+		return opening + entry + closing
+	}
+	return entry
+}
+
+func (d *document) block(keys []string, text string, indent int) string {
+	var lines strings.Builder
+	lines.WriteString(strings.Repeat(" ", indent))
+	for i, key := range keys {
+		switch {
+		case key == newItem:
+			lines.WriteString("- ")
+			indent += len("- ")
+		case i == len(keys)-1:
+			lines.WriteString(key + ": " + d.scalar(text, false))
+		default:
+			indent += d.indent()
+			lines.WriteString(key + ":" + d.newline() + strings.Repeat(" ", indent))
+		}
+	}
+	return lines.String()
+}
+
+func (d *document) insertAfterLine(line int, block string) string {
+	end := d.offset(line, 1)
+	if next := lineBreak.FindStringIndex(d.text[end:]); next != nil {
+		end += next[0]
+	} else {
+		end = len(d.text)
+	}
+	return d.text[:end] + d.newline() + block + d.text[end:]
+}
+
+// indent is the document's own step.
+func (d *document) indent() int {
+	scheduling := d.root.get("Scheduling")
+	if len(scheduling.children) == 0 || scheduling.node.Style&yaml.FlowStyle != 0 {
+		return 2
+	}
+	return max(1, scheduling.node.Content[0].Column-scheduling.key.Column)
+}
+
+func (d *document) newline() string {
+	if found := lineBreak.FindString(d.text); strings.HasPrefix(found, "\r") {
+		return found
+	}
+	return "\n"
+}
+
+func (d *document) lines() []string {
+	return lineBreak.Split(strings.TrimPrefix(d.text, byteOrderMark), -1)
+}
+
+// offset turns the library's position, which counts characters from 1, into bytes.
+func (d *document) offset(line, column int) int {
+	at := len(d.text) - len(strings.TrimPrefix(d.text, byteOrderMark))
+	if breaks := lineBreak.FindAllStringIndex(d.text, line-1); len(breaks) > 0 {
+		at = breaks[len(breaks)-1][1]
+	}
+	for range column - 1 {
+		_, size := utf8.DecodeRuneInString(d.text[at:])
+		at += size
+	}
+	return at
+}
