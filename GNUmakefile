@@ -27,6 +27,10 @@ test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for Ope
 	@$(find_cli) && "$$cli" version | sed -n 1p && \
 		TF_ACC_TERRAFORM_PATH="$$cli" go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
+.PHONY: test-slurm
+test-slurm: ## Run the Slurm policies and topologies on real Slurm daemons, on loopback
+	@tools/with-slurm.sh go test -tags slurm -count 1 -parallel 8 $(TESTFLAGS) ./internal/slurmrig
+
 demo: build ## Show the provider at work, with no cloud account
 	@$(find_cli) && tools/demo/run.sh "$$cli" $(ACTS)
 

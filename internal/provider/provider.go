@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/elastic"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/spot"
 )
 
@@ -43,5 +44,8 @@ func (p *hpcProvider) DataSources(context.Context) []func() datasource.DataSourc
 		spot.NewTemplateDataSource,
 
 		// Offline
+		elastic.NewParallelClusterConfig,
+		elastic.NewSlurmPolicy,
+		elastic.NewTailAnalysis,
 	}
 }

@@ -69,7 +69,9 @@ func TestPeerSlurmctldKeepsDerivedTopologies(t *testing.T) {
 			t.Errorf("%s: given %s, Slurm shows %s", name, want[name], got)
 		}
 	}
-	if resets := strings.Count(c.read("slurmctld.out"), "Resetting CPUs"); resets != 1 {
-		t.Errorf("slurmctld rewrote %d nodes, want only the control", resets)
+	for line := range strings.Lines(c.read("slurmctld.out")) {
+		if strings.Contains(line, "NodeNames=") && !strings.Contains(line, control) {
+			t.Errorf("slurmctld objects: %s", line)
+		}
 	}
 }

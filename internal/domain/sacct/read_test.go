@@ -152,9 +152,9 @@ func TestEveryFormGivesTheSameJobs(t *testing.T) {
 func TestErrorsNameLineAndCause(t *testing.T) {
 	edited := func(old, replacement string) string { return strings.Replace(plain, old, replacement, 1) }
 	for want, text := range map[string]string{
-		"line 1: no header":                             strings.TrimPrefix(plain, heading),
-		"line 1: the header lacks Start, NodeList":      "JobID|End|NCPUS\n",
-		"line 1: this is sacct's fixed-width layout":    "JobID   JobName  Partition  State\n------ ----\n",
+		"line 1: no header":                          strings.TrimPrefix(plain, heading),
+		"line 1: the header lacks Start, NodeList":   "JobID|End|NCPUS\n",
+		"line 1: this is sacct's fixed-width layout": "JobID   JobName  Partition  State\n------ ----\n",
 		"workbook":                                      "PK\x03\x04",
 		`line 2: Start is "Ystday 08:01"`:               edited("2026-01-05T08:01:00", "Ystday 08:01"),
 		`line 2: Start is "46027.33"`:                   edited("2026-01-05T08:01:00", "46027.33"),

@@ -77,7 +77,7 @@ func (n Node) AsCandidate(full Node) (Node, error) {
 		n.MemoryMiB = full.MemoryMiB * n.Cores / full.Cores
 	}
 	if n.capacity().shareOf(full.capacity()) > 1 {
-		return n, fmt.Errorf("it has %d cores, %d GPUs and %d MiB, and today's node has %d, %d and %d",
+		return n, fmt.Errorf("it is not smaller: it has %d cores, %d GPUs and %d MiB, and today's node has %d, %d and %d",
 			n.Cores, n.GPUs, n.MemoryMiB, full.Cores, full.GPUs, full.MemoryMiB)
 	}
 	return n, nil

@@ -14,10 +14,10 @@ const (
 
 // machine is one node of a replay.
 type machine struct {
-	pool  *pool
-	index int
-	free  room
-	runs  []*run
+	pool            *pool
+	index           int
+	free            room
+	runs            []*run
 	on              bool
 	since, readyAt  int64
 	idleUntil       int64

@@ -1,0 +1,22 @@
+data "hpc_slurm_policy" "main" {
+  platform        = "parallelcluster"
+  slurm_version   = "24.05"
+  max_launch_wait = "45m"
+
+  runtime_classes = [
+    { partition = "short", max_time = "4h" },
+    { partition = "long", max_time = "UNLIMITED" },
+  ]
+
+  consolidation = { dry_run = true }
+}
+
+# Put this in S3, and name it as the head node's OnNodeStart action.
+output "install_script" {
+  value = data.hpc_slurm_policy.main.install_script
+}
+
+# For slurm_settings in hpc_parallelcluster_config.
+output "slurm_settings" {
+  value = data.hpc_slurm_policy.main.slurm_settings
+}

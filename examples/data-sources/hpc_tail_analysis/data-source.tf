@@ -1,0 +1,16 @@
+data "hpc_tail_analysis" "gpu" {
+  jobs_file     = "${path.module}/jobs.txt"
+  partitions    = ["gpu"]
+  instance_type = "p5.48xlarge"
+  node          = { hourly_price = 55 }
+  boot_seconds  = 240
+}
+
+output "summary" {
+  value = data.hpc_tail_analysis.gpu.recommendation.summary
+}
+
+# terraform output -raw report > report.html
+output "report" {
+  value = data.hpc_tail_analysis.gpu.report_html
+}

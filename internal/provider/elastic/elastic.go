@@ -1,0 +1,117 @@
+// Package elastic holds the offline data sources that measure and cure the waste of elastic clusters.
+package elastic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+// parses is a validator that accepts what a parser of the domain accepts.
+type parses[T any] struct {
+	what  string
+	parse func(string) (T, error)
+}
+
+func (p parses[T]) Description(context.Context) string { return "must be a " + p.what }
+
+func (p parses[T]) MarkdownDescription(ctx context.Context) string { return p.Description(ctx) }
+
+func (p parses[T]) ValidateString(_ context.Context, req validator.StringRequest, resp *validator.StringResponse) {
+	if !base.Known(req.ConfigValue) {
+		return
+	}
+	if _, err := p.parse(req.ConfigValue.ValueString()); err != nil {
+		resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+p.what, fmt.Sprintf("%s is %s: %s.", req.Path, req.ConfigValue, err))
+	}
+}
+
+var (
+	isDuration = parses[time.Duration]{"duration", walltime.Parse}
+	// isTimeLimit refuses zero, which Slurm would take as no limit.
+	isTimeLimit = parses[time.Duration]{"time limit", func(text string) (time.Duration, error) {
+		limit, err := walltime.Parse(text)
+		if err == nil && limit == 0 {
+			err = errors.New("it must be more than zero")
+		}
+		return limit, err
+	}}
+)
+
+// durationOr reads a value that has passed isDuration.
+func durationOr(value types.String, fallback time.Duration) time.Duration {
+	if duration, err := walltime.Parse(value.ValueString()); err == nil {
+		return duration
+	}
+	return fallback
+}
+
+func intOr(value types.Int64, fallback int64) int64 {
+	if base.Known(value) {
+		return value.ValueInt64()
+	}
+	return fallback
+}
+
+func stringOr(value types.String, fallback string) string {
+	if base.Known(value) {
+		return value.ValueString()
+	}
+	return fallback
+}
+
+func optionalString(description string, validators ...validator.String) schema.Attribute {
+	return schema.StringAttribute{MarkdownDescription: description, Optional: true, Validators: validators}
+}
+
+func requiredString(description string, validators ...validator.String) schema.Attribute {
+	return schema.StringAttribute{MarkdownDescription: description, Required: true, Validators: validators}
+}
+
+func optionalInt(description string, validators ...validator.Int64) schema.Attribute {
+	return schema.Int64Attribute{MarkdownDescription: description, Optional: true, Validators: validators}
+}
+
+func computedString(description string) schema.Attribute {
+	return schema.StringAttribute{MarkdownDescription: description, Computed: true}
+}
+
+func computedInt(description string) schema.Attribute {
+	return schema.Int64Attribute{MarkdownDescription: description, Computed: true}
+}
+
+func computedNumber(description string) schema.Attribute {
+	return schema.NumberAttribute{MarkdownDescription: description, Computed: true}
+}
+
+func computedBool(description string) schema.Attribute {
+	return schema.BoolAttribute{MarkdownDescription: description, Computed: true}
+}
+
+func computedStrings(description string) schema.Attribute {
+	return schema.ListAttribute{MarkdownDescription: description, Computed: true, ElementType: types.StringType}
+}
+
+func computedStringMap(description string) schema.Attribute {
+	return schema.MapAttribute{MarkdownDescription: description, Computed: true, ElementType: types.StringType}
+}
+
+func computedObject(description string, attributes map[string]schema.Attribute) schema.Attribute {
+	return schema.SingleNestedAttribute{MarkdownDescription: description, Computed: true, Attributes: attributes}
+}
+
+func computedObjects(description string, attributes map[string]schema.Attribute) schema.Attribute {
+	return schema.ListNestedAttribute{MarkdownDescription: description, Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: attributes}}
+}
+
+func computedObjectMap(description string, attributes map[string]schema.Attribute) schema.Attribute {
+	return schema.MapNestedAttribute{MarkdownDescription: description, Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: attributes}}
+}

@@ -1,0 +1,198 @@
+package elastic_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
+)
+
+// example copies a data source's example, and adds to it.
+func example(t *testing.T, name, more string) *acctest.Runner {
+	t.Helper()
+	return acctest.NewRunner(t).Copy("../../../examples/data-sources/" + name).Write(acctest.Offline(more))
+}
+
+// tailExample makes the path absolute, since the provider under test does not run in the CLI's directory.
+func tailExample(t *testing.T, more string) *acctest.Runner {
+	t.Helper()
+	run := example(t, "hpc_tail_analysis", "")
+	here := strings.NewReplacer("${path.module}", filepath.ToSlash(run.Dir))
+	return run.WriteFile("data-source.tf", here.Replace(run.ReadFile("data-source.tf"))).Write(acctest.Offline(here.Replace(more)))
+}
+
+func wantOutput(t *testing.T, result *acctest.Result, name, want string) {
+	t.Helper()
+	var got, wanted any
+	if err := json.Unmarshal(result.Outputs[name], &got); err != nil {
+		t.Fatalf("output %s: %v", name, err)
+	}
+	if err := json.Unmarshal([]byte(want), &wanted); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(wanted, got); diff != "" {
+		t.Errorf("output %s: %s", name, diff)
+	}
+}
+
+func TestParallelClusterConfig(t *testing.T) {
+	t.Parallel()
+	run := example(t, "hpc_parallelcluster_config", `
+		data "hpc_parallelcluster_config" "again" {
+		  configuration           = data.hpc_parallelcluster_config.main.rendered
+		  previous_configuration  = data.hpc_parallelcluster_config.main.rendered
+		  parallelcluster_version = "3.11.1"
+		}
+		data "hpc_parallelcluster_config" "old" {
+		  configuration           = yamlencode({ Scheduling = { Scheduler = "slurm" } })
+		  parallelcluster_version = "3.6.1"
+		  head_node_script_url    = "s3://bucket/all-or-nothing.sh"
+		  slurm_settings          = { MaxArraySize = 100 }
+		}
+		output "stable" { value = data.hpc_parallelcluster_config.again.rendered == data.hpc_parallelcluster_config.main.rendered }
+		output "old" { value = yamldecode(data.hpc_parallelcluster_config.old.rendered) }
+		output "scripts" {
+		  value = [data.hpc_parallelcluster_config.main.head_node_script != null, data.hpc_parallelcluster_config.old.head_node_script != null]
+		}`)
+	applied := run.Converge().Quiet()
+	want := strings.Replace(run.ReadFile("cluster.yaml"), "best-effort", "all-or-nothing", 1) + "  SlurmSettings:\n    ScaledownIdletime: 5\n"
+	wantOutput(t, applied, "configuration", fmt.Sprintf("%q", want))
+	wantOutput(t, applied, "changes", `[
+		{"path": "Scheduling/ScalingStrategy", "from": "best-effort", "to": "all-or-nothing", "update": "live"},
+		{"path": "Scheduling/SlurmSettings/ScaledownIdletime", "from": null, "to": "5", "update": "stop"}]`)
+	wantOutput(t, applied, "stable", `true`)
+	wantOutput(t, applied, "scripts", `[false, true]`)
+	wantOutput(t, applied, "old", `{
+		"HeadNode": {"CustomActions": {"OnNodeConfigured": {"Script": "s3://bucket/all-or-nothing.sh"}}},
+		"Scheduling": {"Scheduler": "slurm", "SlurmSettings": {"CustomSlurmSettings": [{"MaxArraySize": 100}]}}}`)
+}
+
+func TestParallelClusterConfigFindings(t *testing.T) {
+	t.Parallel()
+	config := func(more string) string {
+		return `data "hpc_parallelcluster_config" "faulty" {
+			configuration           = file("cluster.yaml")
+			parallelcluster_version = "3.11"
+			` + more + "\n}"
+	}
+	faults := `
+		scaling_strategy       = "best-effort"
+		scaledown_idle_minutes = 2
+		previous_configuration = file("cluster.yaml")
+		slurm_settings         = { SuspendTime = 60, SelectTypeParameters = "CR_LLN" }
+	`
+	run := example(t, "hpc_parallelcluster_config", config(faults))
+	run.Plan().Findings("warning launch-partial", "error setting-denied", "warning tail-spreading", "warning change-needs-stop")
+	run.Write(acctest.Offline(config(faults+`checks = { setting-denied = "warning", launch-partial = "off", tail-spreading = "off" }`))).
+		Plan().OK().Findings("warning setting-denied", "warning change-needs-stop")
+	run.Write(acctest.Offline(config(`previous_configuration = "a: 1\na: 2"`))).Plan().Fails("previous_configuration: line 2", "repeats")
+}
+
+func TestSlurmPolicy(t *testing.T) {
+	t.Parallel()
+	run := example(t, "hpc_slurm_policy", `
+		resource "terraform_data" "version" { input = "25.11" }
+		data "hpc_slurm_policy" "pcs" {
+		  platform        = "pcs"
+		  slurm_version   = terraform_data.version.output
+		  max_launch_wait = "1:30:00"
+		  consolidation = {
+		    opt_in = "spare", signal = "USR2", checkpoint_time = "30s", min_runtime = "1h", max_moves = 7, max_restarts = 9, fixed_nodes = "f[1-2]"
+		  }
+		}
+		output "partitions" { value = data.hpc_slurm_policy.main.partition_settings }
+		output "unenforced" { value = length(data.hpc_slurm_policy.pcs.unenforced) }
+		output "constants" {
+		  value = regexall("(?m)^(?:MAX_WAIT_SECONDS|DRY_RUN|OPT_IN|SIGNAL|CHECKPOINT_SECONDS|MIN_RUNTIME_SECONDS|MAX_MOVES|MAX_RESTARTS|FIXED_NODES) = .*",
+		  data.hpc_slurm_policy.pcs.install_script)
+		}`)
+	applied := run.Apply().OK().Findings("warning policy-unenforced", "warning policy-unenforced").Warns("PCS has no all-or-nothing switch")
+	wantOutput(t, applied, "slurm_settings", `{"JobSubmitPlugins": "lua"}`)
+	wantOutput(t, applied, "partitions", `{"short": {"MaxTime": "04:00:00"}, "long": {"MaxTime": "UNLIMITED"}}`)
+	wantOutput(t, applied, "unenforced", `2`)
+	wantOutput(t, applied, "constants", `["MAX_WAIT_SECONDS = 5400", "DRY_RUN = False", "OPT_IN = \"spare\"", "SIGNAL = \"USR2\"",
+		"CHECKPOINT_SECONDS = 30", "MIN_RUNTIME_SECONDS = 3600", "MAX_MOVES = 7", "MAX_RESTARTS = 9", "FIXED_NODES = \"f[1-2]\""]`)
+}
+
+func TestWhatCanNeverBeRightFailsInValidate(t *testing.T) {
+	t.Parallel()
+	acctest.NewRunner(t).Write(acctest.Offline(`
+		data "hpc_slurm_policy" "order" {
+		  platform        = "pcs"
+		  slurm_version   = "25.11"
+		  max_launch_wait = "soon"
+		  runtime_classes = [{ partition = "long", max_time = "2-0" }, { partition = "short", max_time = "1h" }]
+		}
+		data "hpc_parallelcluster_config" "old" {
+		  configuration           = ""
+		  parallelcluster_version = "2.11.9"
+		}
+		data "hpc_tail_analysis" "sizeless" {
+		  jobs_file  = "jobs.txt"
+		  candidates = { time_limits = ["UNLIMITED"] }
+		}`)).Validate().
+		Fails("[policy-value]", "runtime_classes[1].max_time").Fails(`max_launch_wait is "soon"`).Fails("from 3.0").
+		Fails("At least one attribute").Fails("whole number of minutes")
+}
+
+func TestTailAnalysis(t *testing.T) {
+	t.Parallel()
+	run := tailExample(t, `
+		data "hpc_tail_analysis" "plain" {
+		  jobs_file    = "${path.module}/jobs.txt"
+		  node         = { cores = 96, gpus = 8 }
+		  idle_seconds = 0
+		  candidates   = { time_limits = ["1h"], nodes = [{ cores = 48, gpus = 4 }], idle_seconds = [] }
+		}
+		locals { plain = data.hpc_tail_analysis.plain }
+		data "hpc_slurm_policy" "recommended" {
+		  platform        = "pcs"
+		  slurm_version   = "25.11"
+		  runtime_classes = local.plain.recommendation.policy.runtime_classes
+		  consolidation   = local.plain.recommendation.policy.consolidation
+		}
+		output "figures" {
+		  value = [local.plain.jobs_read, local.plain.jobs_ran, local.plain.busy_node_hours, local.plain.billed_node_hours, local.plain.floor_node_hours]
+		}
+		output "exact" { value = local.plain.used_core_hours == 357.33 }
+		output "options" { value = [for o in local.plain.options : [o.remedy, o.node_hours, o.cost, o.recommended] if o.remedy != "combined"] }
+		output "partitions" { value = data.hpc_slurm_policy.recommended.partition_settings }
+		output "groups" { value = { for name, g in data.hpc_tail_analysis.gpu.recommendation.compute_node_groups : name => g.instance_types } }
+		output "cost" { value = data.hpc_tail_analysis.gpu.options[0].cost }`)
+	applied := run.Converge().Quiet()
+	wantOutput(t, applied, "figures", `[32, 32, 40, 40, 10.5]`)
+	wantOutput(t, applied, "exact", `true`)
+	wantOutput(t, applied, "options", `[["today", 40, null, false], ["runtime_classes", 10.67, null, false],
+		["smaller_nodes", 10.67, null, true], ["consolidation", 11.08, null, false]]`)
+	wantOutput(t, applied, "partitions", `{"short": {"MaxTime": "01:00:00"}, "long": {"MaxTime": "UNLIMITED"}}`)
+	wantOutput(t, applied, "groups", `{"short": ["p5.48xlarge"], "long-small": ["p5.4xlarge"], "long": ["p5.48xlarge"]}`)
+	wantOutput(t, applied, "cost", `2251.33`) // 4 nodes x (10 h + 240 s + 600 s) x 55
+	if report := string(applied.Outputs["report"]); !strings.Contains(report, "Tail analysis of jobs.txt") {
+		t.Errorf("the report starts %.200s", report)
+	}
+}
+
+func TestTailAnalysisNamesEachCause(t *testing.T) {
+	t.Parallel()
+	var config strings.Builder
+	for i, arguments := range []string{
+		`jobs_file = "${path.module}/none.txt", instance_type = "p5.48xlarge"`,
+		`jobs_file = "${path.module}/cut.txt", instance_type = "p5.48xlarge"`,
+		`jobs_file = "${path.module}", instance_type = "p5.48xlarge"`,
+		`jobs_file = "${path.module}/jobs.txt", instance_type = "p5.48xlarg"`,
+		`jobs_file = "${path.module}/jobs.txt", instance_type = "p5.48xlarge", partitions = ["cpu"]`,
+		`jobs_file = "${path.module}/jobs.txt", instance_type = "p5.4xlarge", candidates = { nodes = [{ instance_type = "p5.48xlarge" }] }`,
+		`jobs_file = "${path.module}/jobs.txt", node = { cores = 4 }`,
+	} {
+		fmt.Fprintf(&config, "data \"hpc_tail_analysis\" \"case%d\" {\n%s\n}\n", i, strings.ReplaceAll(arguments, ", ", "\n"))
+	}
+	run := tailExample(t, config.String())
+	run.WriteFile("cut.txt", run.ReadFile("jobs.txt")[:200]).Plan().
+		Fails("none.txt", "takes a path").Fails("cut.txt: line 3", "cut short").Fails("not a regular file").
+		Fails(`Did you mean "p5.48xlarge"?`).Fails(`partition "cpu"`).Fails("it is not smaller").Warns("[export-node-size] 32 of 32 jobs")
+}

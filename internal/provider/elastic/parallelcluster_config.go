@@ -1,0 +1,140 @@
+package elastic
+
+import (
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/parallelcluster"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+var _ datasource.DataSourceWithConfigure = (*parallelClusterConfig)(nil)
+
+type parallelClusterConfig struct{ base.DataSource }
+
+// NewParallelClusterConfig returns hpc_parallelcluster_config.
+func NewParallelClusterConfig() datasource.DataSource { return &parallelClusterConfig{} }
+
+type parallelClusterModel struct {
+	Configuration types.String `tfsdk:"configuration"`
+	Version       types.String `tfsdk:"parallelcluster_version"`
+	Strategy      types.String `tfsdk:"scaling_strategy"`
+	IdleMinutes   types.Int64  `tfsdk:"scaledown_idle_minutes"`
+	SlurmSettings types.Map    `tfsdk:"slurm_settings"`
+	Previous      types.String `tfsdk:"previous_configuration"`
+	ScriptURL     types.String `tfsdk:"head_node_script_url"`
+	Checks        types.Map    `tfsdk:"checks"`
+
+	Rendered       types.String  `tfsdk:"rendered"`
+	HeadNodeScript types.String  `tfsdk:"head_node_script"`
+	Changes        []changeModel `tfsdk:"changes"`
+}
+
+type changeModel struct {
+	Path   string       `tfsdk:"path"`
+	From   types.String `tfsdk:"from"`
+	To     types.String `tfsdk:"to"`
+	Update string       `tfsdk:"update"`
+}
+
+func (*parallelClusterConfig) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_parallelcluster_config"
+}
+
+func (*parallelClusterConfig) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Edits an AWS ParallelCluster configuration so that a job's nodes launch together or not at all, and finds " +
+			"the holes that remain. It works offline. See the guide [Partial launches](../guides/partial-launches.md).",
+		Attributes: map[string]schema.Attribute{
+			"configuration": requiredString("The whole YAML, up to 1 MiB."),
+			"parallelcluster_version": requiredString("The cluster's release, such as `3.11.1`.",
+				parses[parallelcluster.Version]{"ParallelCluster version", parallelcluster.ParseVersion}),
+			"scaling_strategy": optionalString("`all-or-nothing` (the default), `greedy-all-or-nothing` or `best-effort`. It replaces the configuration's own.",
+				stringvalidator.OneOf(parallelcluster.AllOrNothing, parallelcluster.GreedyAllOrNothing, parallelcluster.BestEffort)),
+			"scaledown_idle_minutes": optionalInt("How long an idle elastic node lives; -1 is for ever. Default: the configuration's own.",
+				int64validator.Between(-1, maxSeconds)),
+			"slurm_settings": schema.MapAttribute{
+				MarkdownDescription: "Settings for the cluster's `CustomSlurmSettings`, such as those of `hpc_slurm_policy`. `SchedulerParameters` " +
+					"and `SelectTypeParameters` get ParallelCluster's own options added, since a custom value replaces them.",
+				ElementType: types.StringType,
+				Optional:    true,
+				Validators: []validator.Map{
+					mapvalidator.KeysAre(stringvalidator.RegexMatches(regexp.MustCompile(`^[A-Za-z]\w*$`), "must be the name of a slurm.conf setting")),
+					mapvalidator.ValueStringsAre(stringvalidator.RegexMatches(regexp.MustCompile(`^\PC+$`), "must be one line, and not empty")),
+				},
+			},
+			"previous_configuration": optionalString("The YAML that the cluster runs now. With it, `changes` starts from there, and a change " +
+				"that needs a stopped fleet is a warning."),
+			"head_node_script_url": optionalString("Before 3.8: where you have put `head_node_script`. It becomes the head node's `OnNodeConfigured` "+
+				"action, or joins its `Sequence`. From 3.8 no script is needed, and none is added.",
+				stringvalidator.RegexMatches(regexp.MustCompile(`^(s3|https)://\S+$`), "must start with s3:// or https://")),
+			"checks": base.DataSourceChecks(),
+
+			"rendered": computedString("The edited YAML. Comments, order and unknown keys survive, and if nothing needs to change it is " +
+				"`configuration`, byte for byte."),
+			"head_node_script": computedString("The script that turns all-or-nothing on before 3.8. Otherwise null."),
+			"changes": computedObjects("What differs between `rendered` and `previous_configuration` or, without that, `configuration`.",
+				map[string]schema.Attribute{
+					"path": computedString("Such as `Scheduling/SlurmQueues[mpi]/CapacityType`."),
+					"from": computedString("The old value, or null."),
+					"to":   computedString("The new value, or null."),
+					"update": computedString("What a running cluster needs for it: `live`, `drain` or `terminate` (by its `QueueUpdateStrategy`), " +
+						"`stop`, `new_cluster`, or `unknown` for a key whose policy the provider does not hold."),
+				}),
+		},
+	}
+}
+
+func (d *parallelClusterConfig) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	var model parallelClusterModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+		return
+	}
+	request := model.request()
+	if resp.Diagnostics.Append(base.Diagnostics(slurm.CheckDuplicates("the configuration", slurm.Custom{Slurm: request.SlurmSettings}))...); resp.Diagnostics.HasError() {
+		return
+	}
+	result, err := parallelcluster.Patch(request)
+	if err != nil {
+		argument := "configuration"
+		if input, ok := errors.AsType[*parallelcluster.InputError](err); ok {
+			argument = input.Argument
+		}
+		resp.Diagnostics.AddAttributeError(path.Root(argument), "Cannot use the ParallelCluster configuration", err.Error()+".")
+		return
+	}
+	resp.Diagnostics.Append(base.Diagnostics(d.Runtime.Policy(model.Checks, nil).Judge(result.Name, result.Report))...)
+
+	model.Rendered, model.HeadNodeScript = types.StringValue(result.Rendered), base.StringOrNull(result.HeadNodeScript)
+	model.Changes = make([]changeModel, len(result.Changes))
+	for i, change := range result.Changes {
+		model.Changes[i] = changeModel{Path: change.Path, From: base.StringOrNull(change.From), To: base.StringOrNull(change.To), Update: string(change.Update)}
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func (m parallelClusterModel) request() parallelcluster.Request {
+	request := parallelcluster.Request{
+		Configuration: m.Configuration.ValueString(),
+		Previous:      m.Previous.ValueStringPointer(),
+		Strategy:      stringOr(m.Strategy, parallelcluster.AllOrNothing),
+		ScriptURL:     m.ScriptURL.ValueString(),
+	}
+	request.Version, _ = parallelcluster.ParseVersion(m.Version.ValueString()) // The schema has checked it.
+	request.SlurmSettings, _ = base.StringMap(m.SlurmSettings)
+	if base.Known(m.IdleMinutes) {
+		request.IdleMinutes = new(int(m.IdleMinutes.ValueInt64()))
+	}
+	return request
+}

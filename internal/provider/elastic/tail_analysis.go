@@ -1,0 +1,193 @@
+package elastic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/tail"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+var _ datasource.DataSourceWithConfigure = (*tailAnalysis)(nil)
+
+type tailAnalysis struct{ base.DataSource }
+
+// NewTailAnalysis returns hpc_tail_analysis.
+func NewTailAnalysis() datasource.DataSource { return &tailAnalysis{} }
+
+type tailModel struct {
+	JobsFile            string           `tfsdk:"jobs_file"`
+	InstanceType        types.String     `tfsdk:"instance_type"`
+	Node                *nodeModel       `tfsdk:"node"`
+	Partitions          []string         `tfsdk:"partitions"`
+	FixedNodes          types.Int64      `tfsdk:"fixed_nodes"`
+	IdleSeconds         types.Int64      `tfsdk:"idle_seconds"`
+	BootSeconds         types.Int64      `tfsdk:"boot_seconds"`
+	MoveSeconds         types.Int64      `tfsdk:"move_seconds"`
+	MaxAddedWaitSeconds types.Int64      `tfsdk:"max_added_wait_seconds"`
+	Candidates          *candidatesModel `tfsdk:"candidates"`
+	Checks              types.Map        `tfsdk:"checks"`
+	tailResultModel
+}
+
+type nodeModel struct {
+	Cores       types.Int64   `tfsdk:"cores"`
+	GPUs        types.Int64   `tfsdk:"gpus"`
+	MemoryMiB   types.Int64   `tfsdk:"memory_mib"`
+	HourlyPrice types.Float64 `tfsdk:"hourly_price"`
+}
+
+type candidatesModel struct {
+	TimeLimits  []string             `tfsdk:"time_limits"`
+	Nodes       []candidateNodeModel `tfsdk:"nodes"`
+	IdleSeconds []int64              `tfsdk:"idle_seconds"`
+}
+
+type candidateNodeModel struct {
+	InstanceType types.String `tfsdk:"instance_type"`
+	nodeModel
+}
+
+var isSplit = parses[time.Duration]{"time limit", func(text string) (time.Duration, error) {
+	limit, err := isTimeLimit.parse(text)
+	if err == nil && limit%time.Minute != 0 {
+		err = errors.New("it must be a whole number of minutes")
+	}
+	return limit, err
+}}
+
+func (*tailAnalysis) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_tail_analysis"
+}
+
+func (d *tailAnalysis) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	var model tailModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+		return
+	}
+	setup := d.setup(model, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	export, err := readExport(model.JobsFile)
+	if err != nil {
+		resp.Diagnostics.AddAttributeError(path.Root("jobs_file"), "Cannot read the sacct export",
+			fmt.Sprintf("%.2000s.\n\nThis makes an export with every column that is of use:\n\n  %s", err, sacct.Command))
+		return
+	}
+	name := filepath.Base(model.JobsFile)
+	analysis, err := tail.Analyze(ctx, export, setup)
+	if err == nil {
+		model.tailResultModel, err = newTailResult(analysis, name)
+	}
+	if err != nil {
+		at := path.Root("jobs_file")
+		if errors.Is(err, tail.ErrPartition) {
+			at = path.Root("partitions")
+		}
+		resp.Diagnostics.AddAttributeError(at, "Cannot analyse "+name, err.Error())
+		return
+	}
+	report := rule.Report{Findings: analysis.Findings(name)}
+	resp.Diagnostics.Append(base.Diagnostics(d.Runtime.Policy(model.Checks, nil).Judge(name, report))...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func readExport(name string) (*sacct.Export, error) {
+	// Opening a pipe would wait for ever.
+	if info, err := os.Stat(name); err != nil {
+		return nil, fmt.Errorf("%.200q: %w; jobs_file takes a path, not the file's text", name, errors.Unwrap(err))
+	} else if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	export, err := sacct.Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return export, nil
+}
+
+func (d *tailAnalysis) setup(m tailModel, diags *diag.Diagnostics) tail.Setup {
+	setup := tail.Setup{
+		Partitions:          m.Partitions,
+		FixedNodes:          int(m.FixedNodes.ValueInt64()),
+		IdleSeconds:         intOr(m.IdleSeconds, tail.DefaultIdleSeconds),
+		BootSeconds:         m.BootSeconds.ValueInt64(),
+		MoveSeconds:         intOr(m.MoveSeconds, tail.DefaultMoveSeconds),
+		MaxAddedWaitSeconds: intOr(m.MaxAddedWaitSeconds, tail.DefaultMaxAddedWaitSeconds),
+	}
+	var err error
+	if setup.Node, err = d.node(m.InstanceType, m.Node); err != nil {
+		at := path.Root("node")
+		if base.Known(m.InstanceType) {
+			at = path.Root("instance_type")
+		}
+		diags.AddAttributeError(at, "The node's size is not known", err.Error())
+	} else if m.Candidates != nil {
+		setup.Candidates = d.candidates(*m.Candidates, setup.Node, diags)
+	}
+	return setup
+}
+
+// candidates keeps an empty list apart from a null one.
+func (d *tailAnalysis) candidates(m candidatesModel, full tail.Node, diags *diag.Diagnostics) tail.Candidates {
+	candidates := tail.Candidates{IdleSeconds: m.IdleSeconds}
+	if m.TimeLimits != nil {
+		candidates.TimeLimits = make([]time.Duration, len(m.TimeLimits))
+	}
+	for i, text := range m.TimeLimits {
+		candidates.TimeLimits[i], _ = isSplit.parse(text) // The schema has checked it.
+	}
+	if m.Nodes != nil {
+		candidates.Nodes = make([]tail.Node, len(m.Nodes))
+	}
+	for i, given := range m.Nodes {
+		node, err := d.node(given.InstanceType, &given.nodeModel)
+		if err == nil {
+			candidates.Nodes[i], err = node.AsCandidate(full)
+		}
+		if err != nil {
+			diags.AddAttributeError(path.Root("candidates").AtName("nodes").AtListIndex(i), "Cannot replay this candidate node", err.Error())
+		}
+	}
+	return candidates
+}
+
+func (d *tailAnalysis) node(instanceType types.String, given *nodeModel) (tail.Node, error) {
+	name := instanceType.ValueString()
+	spec, _ := d.Runtime.Hardware.Lookup(name)
+	node := tail.NodeOf(spec)
+	node.InstanceType = name
+	if given != nil {
+		node.Cores = int(intOr(given.Cores, int64(node.Cores)))
+		node.GPUs = int(intOr(given.GPUs, int64(node.GPUs)))
+		node.MemoryMiB = int(intOr(given.MemoryMiB, int64(node.MemoryMiB)))
+		node.HourlyPrice = given.HourlyPrice.ValueFloat64()
+	}
+	switch {
+	case node.Cores > maxCount || node.GPUs > maxCount || node.MemoryMiB > maxMemoryMiB:
+		return node, fmt.Errorf("the figures of %q are beyond %d cores or GPUs, or %d MiB", name, maxCount, maxMemoryMiB)
+	case node.Cores > 0:
+		return node, nil
+	case name == "":
+		return node, errors.New("it needs cores, or an instance_type")
+	}
+	return node, fmt.Errorf("the hardware table has no cores for %q, so give them beside it.%s", name, rule.DidYouMean(name, hardware.Names(name)))
+}

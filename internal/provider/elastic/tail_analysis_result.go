@@ -1,0 +1,135 @@
+package elastic
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/tail"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+type tailResultModel struct {
+	JobsRead        types.Int64          `tfsdk:"jobs_read"`
+	JobsRan         types.Int64          `tfsdk:"jobs_ran"`
+	RowsSkipped     map[string]int       `tfsdk:"rows_skipped"`
+	UsedCoreHours   types.Number         `tfsdk:"used_core_hours"`
+	BusyNodeHours   types.Number         `tfsdk:"busy_node_hours"`
+	BilledNodeHours types.Number         `tfsdk:"billed_node_hours"`
+	FloorNodeHours  types.Number         `tfsdk:"floor_node_hours"`
+	Options         []optionModel        `tfsdk:"options"`
+	Recommendation  *recommendationModel `tfsdk:"recommendation"`
+	Method          map[string]string    `tfsdk:"method"`
+	Notes           types.List           `tfsdk:"notes"`
+	ReportHTML      types.String         `tfsdk:"report_html"`
+}
+
+type optionModel struct {
+	Remedy           string       `tfsdk:"remedy"`
+	Description      string       `tfsdk:"description"`
+	NodeHours        types.Number `tfsdk:"node_hours"`
+	SmallNodeHours   types.Number `tfsdk:"small_node_hours"`
+	FloorNodeHours   types.Number `tfsdk:"floor_node_hours"`
+	Cost             types.Number `tfsdk:"cost"`
+	SavingPercent    types.Number `tfsdk:"saving_percent"`
+	AddedWaitSeconds types.Number `tfsdk:"added_wait_seconds"`
+	Moves            int          `tfsdk:"moves"`
+	Recommended      bool         `tfsdk:"recommended"`
+}
+
+type recommendationModel struct {
+	Summary string                `tfsdk:"summary"`
+	Groups  map[string]groupModel `tfsdk:"compute_node_groups"`
+	Queues  map[string]queueModel `tfsdk:"queues"`
+	Cluster struct {
+		IdleSeconds int64 `tfsdk:"scale_down_idle_seconds"`
+	} `tfsdk:"cluster"`
+	Policy struct {
+		RuntimeClasses []runtimeClassModel `tfsdk:"runtime_classes"`
+		Consolidation  *dryRunModel        `tfsdk:"consolidation"`
+	} `tfsdk:"policy"`
+}
+
+type dryRunModel struct {
+	DryRun bool `tfsdk:"dry_run"`
+}
+
+type groupModel struct {
+	Name          string            `tfsdk:"name"`
+	InstanceTypes []string          `tfsdk:"instance_types"`
+	MinCount      int               `tfsdk:"min_instance_count"`
+	MaxCount      int               `tfsdk:"max_instance_count"`
+	IdleSeconds   int64             `tfsdk:"scale_down_idle_seconds"`
+	SlurmSettings map[string]string `tfsdk:"slurm_settings"`
+	Cores         int               `tfsdk:"cores"`
+	GPUs          int               `tfsdk:"gpus"`
+	MemoryMiB     types.Int64       `tfsdk:"memory_mib"`
+}
+
+type queueModel struct {
+	Name          string            `tfsdk:"name"`
+	Groups        []string          `tfsdk:"compute_node_groups"`
+	SlurmSettings map[string]string `tfsdk:"slurm_settings"`
+}
+
+// estimate rounds to two decimals at Terraform's own precision, so that it equals the literal that it prints as.
+func estimate(value float64) types.Number {
+	const terraformPrecision = 512
+	hundredths := strconv.FormatInt(int64(math.Round(value*100)), 10)
+	number, _, _ := big.ParseFloat(hundredths+"e-2", 10, terraformPrecision, big.ToNearestEven)
+	return types.NumberValue(number)
+}
+
+func newTailResult(a *tail.Analysis, file string) (tailResultModel, error) {
+	html, err := a.Report(file)
+	result := tailResultModel{
+		JobsRead: types.Int64Value(int64(a.Read)), JobsRan: types.Int64Value(int64(a.Ran)), RowsSkipped: map[string]int{},
+		UsedCoreHours: estimate(a.UsedCoreHours), BusyNodeHours: estimate(a.BusyNodeHours),
+		BilledNodeHours: estimate(a.BilledNodeHours), FloorNodeHours: estimate(a.FloorNodeHours),
+		Recommendation: newRecommendation(a.Recommendation), Method: tail.Method, Notes: base.ListOf(a.Notes), ReportHTML: types.StringValue(html),
+	}
+	for reason, skipped := range a.Skipped {
+		result.RowsSkipped[string(reason)] = skipped.Rows
+	}
+	for _, o := range a.Options {
+		option := optionModel{
+			Remedy: string(o.Remedy), Description: o.Description, Moves: o.Moves, Recommended: o.Recommended,
+			NodeHours: estimate(o.NodeHours), SmallNodeHours: estimate(o.SmallNodeHours), FloorNodeHours: estimate(o.FloorNodeHours),
+			SavingPercent: estimate(o.SavingPercent), AddedWaitSeconds: estimate(o.AddedWaitSeconds),
+		}
+		if a.Setup.Node.HourlyPrice > 0 {
+			option.Cost = estimate(o.Cost)
+		}
+		result.Options = append(result.Options, option)
+	}
+	return result, err
+}
+
+func newRecommendation(r tail.Recommendation) *recommendationModel {
+	model := &recommendationModel{Summary: r.Summary, Groups: map[string]groupModel{}, Queues: map[string]queueModel{}}
+	idleSeconds := max(1, r.IdleSeconds) // The least that PCS takes.
+	model.Cluster.IdleSeconds = idleSeconds
+	for _, g := range r.Groups {
+		group := groupModel{
+			Name: g.Name, MinCount: g.MinCount, MaxCount: g.MaxCount, IdleSeconds: idleSeconds, SlurmSettings: g.Settings,
+			Cores: g.Node.Cores, GPUs: g.Node.GPUs, MemoryMiB: base.CountOrNull(g.Node.MemoryMiB),
+		}
+		if g.Node.InstanceType != "" {
+			group.InstanceTypes = []string{g.Node.InstanceType}
+		}
+		model.Groups[g.Name] = group
+	}
+	for _, q := range r.Queues {
+		model.Queues[q.Name] = queueModel{Name: q.Name, Groups: q.Groups, SlurmSettings: q.Settings}
+	}
+	for _, class := range r.RuntimeClasses {
+		model.Policy.RuntimeClasses = append(model.Policy.RuntimeClasses, runtimeClassModel{Partition: class.Partition, MaxTime: walltime.Format(class.MaxTime)})
+	}
+	if r.TryConsolidation {
+		model.Policy.Consolidation = &dryRunModel{DryRun: true}
+	}
+	return model
+}
