@@ -18,7 +18,7 @@ import (
 const (
 	DefaultIdleSeconds         = 600
 	DefaultMoveSeconds         = 300
-	DefaultMaxAddedWaitSeconds = 60
+	DefaultMaxAddedWaitSeconds = 300
 )
 
 // worthwhileSaving is the share of today's bill that a remedy must save to be recommended.

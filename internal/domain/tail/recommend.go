@@ -2,6 +2,7 @@ package tail
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurmpolicy"
@@ -104,6 +105,10 @@ func (s *search) notes(a *Analysis) []string {
 	note(replayed < billed*(1-poorMatch) || replayed > billed*(1+poorMatch), fmt.Sprintf(
 		"Today's replay gives %.0f node-hours where the recorded placement gives %.0f, so the cluster places jobs differently "+
 			"from the replay (spreading, exclusive jobs, separate partitions or other node sizes). Trust the savings less.", replayed, billed))
+	chosen := s.options[slices.IndexFunc(s.options, func(o Option) bool { return o.Recommended })]
+	note(slices.ContainsFunc(s.options, func(o Option) bool {
+		return !o.layout.consolidate && s.worthwhile(chosen.layout, o.layout) && o.AddedWaitSeconds > float64(s.setup.MaxAddedWaitSeconds)
+	}), "A cheaper option is not recommended because it adds more waiting than max_added_wait_seconds allows.")
 	note(len(a.Partitions) > 1, fmt.Sprintf(
 		"The jobs of %d partitions are replayed as one pool of one node size. Set partitions to study one kind of node at a time.", len(a.Partitions)))
 	note(a.Oversized > 0, fmt.Sprintf("%d jobs took more than the node has, and count as filling it.", a.Oversized))
