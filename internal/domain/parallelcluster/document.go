@@ -79,6 +79,9 @@ func syntaxError(err error) error {
 	if strings.HasPrefix(cause, "mapping values are not allowed") || strings.HasPrefix(cause, "found character") {
 		cause = "line 1: " + cause
 	}
+	if strings.Contains(cause, "cannot start any token") {
+		cause += ", such as a tab, @, % or `"
+	}
 	return errors.New(cause)
 }
 

@@ -112,6 +112,9 @@ func (b *builder) add(r record) error {
 	if len(b.export.Jobs) == MaxJobs {
 		return fmt.Errorf("the export has more than %d jobs: export a shorter period", MaxJobs)
 	}
+	if r.nodeList == "" && r.Start != 0 && r.End > r.Start && r.CPUs > 0 {
+		return fmt.Errorf("job %.40s ran, but its node list is empty", r.ID)
+	}
 	if hasNodes(r.nodeList) && r.Start != 0 {
 		if !r.settleEnd() {
 			b.skip(SkipBadTimes, r.ID)

@@ -37,6 +37,9 @@ func read(source io.ReadSeeker, dates *clock) (*Export, error) {
 	} else if err := readTable(text, dates, jobs); err != nil {
 		return nil, err
 	}
+	if steps := jobs.export.Skipped[SkipStep]; len(jobs.export.Jobs) == 0 && steps.Rows > 0 {
+		return nil, fmt.Errorf("every row is a job step, such as %s: if a program wrote the job ids as decimals, save them as text", steps.Example)
+	}
 	return jobs.finish(), nil
 }
 

@@ -119,7 +119,7 @@ func sameJobs() map[string]string {
 		"semicolons":         "sep=;\n" + rewritten(';', unchanged),
 		"tabs":               rewritten('\t', unchanged),
 		"columns reversed":   rewritten('|', func(_ int, cells []string) []string { slices.Reverse(cells); return cells }),
-		"quoted line break":  rewritten(',', func(_ int, cells []string) []string { return append([]string{"x"}, cells...) }),
+		"quoted line break":  rewritten(',', func(row int, cells []string) []string { return append([]string{strings.Repeat("x\n", row)}, cells...) }),
 		"pipes in a name":    withJobName("a|b|c"),
 		"lines in a name":    withJobName("a\n\nb"),
 		"epoch":              withTimes(func(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }),
@@ -137,9 +137,7 @@ func sameJobs() map[string]string {
 }
 
 func TestEveryFormGivesTheSameJobs(t *testing.T) {
-	forms := sameJobs()
-	forms["quoted line break"] = strings.Replace(forms["quoted line break"], "x,7", "\"two\nlines\",7", 1)
-	for name, text := range forms {
+	for name, text := range sameJobs() {
 		t.Run(name, func(t *testing.T) {
 			export := mustRead(t, text)
 			if diff := cmp.Diff(plainJobs, export.Jobs) + cmp.Diff([]string{"m1", "n01", "n02"}, export.Nodes); diff != "" {
@@ -152,9 +150,13 @@ func TestEveryFormGivesTheSameJobs(t *testing.T) {
 func TestErrorsNameLineAndCause(t *testing.T) {
 	edited := func(old, replacement string) string { return strings.Replace(plain, old, replacement, 1) }
 	for want, text := range map[string]string{
-		"line 1: no header":                          strings.TrimPrefix(plain, heading),
-		"line 1: the header lacks Start, NodeList":   "JobID|End|NCPUS\n",
-		"line 1: this is sacct's fixed-width layout": "JobID   JobName  Partition  State\n------ ----\n",
+		"line 1: no header":                             strings.TrimPrefix(plain, heading),
+		"line 1: the header lacks Start, NodeList":      "JobID|End|NCPUS\n",
+		"line 1: this is sacct's fixed-width layout":    "JobID   JobName  Partition  State\n------ ----\n",
+		"the file is empty":                             "",
+		"line 2: JSON starts here":                      "sacct: warning\n" + document,
+		"every row is a job step, such as 7.0":          strings.NewReplacer("\n7|", "\n7.0|", "\n8|", "\n8.0|", "\n9|", "\n9.0|").Replace(plain),
+		"line 2: job 7 ran, but its node list is empty": edited("n[01-02]", ""),
 		"workbook":                                      "PK\x03\x04",
 		`line 2: Start is "Ystday 08:01"`:               edited("2026-01-05T08:01:00", "Ystday 08:01"),
 		`line 2: Start is "46027.33"`:                   edited("2026-01-05T08:01:00", "46027.33"),

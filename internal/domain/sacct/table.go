@@ -51,6 +51,9 @@ func (t *table) readRows() error {
 			break
 		}
 	}
+	if t.line == 0 {
+		return errors.New("the file is empty: sacct writes nothing when accounting is off")
+	}
 	if t.header == nil {
 		return atLine(1, fmt.Errorf("no header with JobID, Start, End and NodeList is in the first %d lines: export without -n", headerSearchLines))
 	}
@@ -77,7 +80,11 @@ func (t *table) readRow(text string) error {
 			return err
 		}
 	}
-	if t.header == nil || text[0] == '#' || (!strings.Contains(text, t.separator) && !startsWithDigit(text)) {
+	if t.header == nil && (strings.TrimSpace(text) == "{" || strings.HasPrefix(text, `{"`)) {
+		return errors.New("JSON starts here: remove the text before it")
+	}
+	opensCell := strings.Count(text, `"`)%2 == 1
+	if t.header == nil || text[0] == '#' || (!strings.Contains(text, t.separator) && !startsWithDigit(text) && !opensCell) {
 		t.jobs.skip(SkipNotAJob, text)
 		return nil
 	}

@@ -159,6 +159,18 @@ func TestPartitionsAndFindings(t *testing.T) {
 	}
 }
 
+func TestExportsThatHideWhatJobsUsed(t *testing.T) {
+	node := Node{Cores: 96, GPUs: 8, MemoryMiB: 1024}
+	for tres, want := range map[string]string{
+		"cpu=4,gres/gpu=1,mem=100M": "", "cpu=4": "has a GPU", "gres/gpu=1": "no CPU count", "cpu=4,gres/gpu=1,mem=1G": "whole node's memory",
+	} {
+		findings := analyze(t, strings.ReplaceAll(stragglers("30:00"), "cpu=4,gres/gpu=1", tres), Setup{Node: node}).Findings("jobs.txt")
+		if len(findings) != min(1, len(want)) || (want != "" && !strings.Contains(findings[0].Summary, want)) {
+			t.Errorf("%s: findings = %v", tres, findings)
+		}
+	}
+}
+
 func TestInterrupt(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -211,6 +223,10 @@ func TestFloorIsNeverAboveTheBill(t *testing.T) {
 			}
 			if floor > o.NodeHours+rounding || (o.Recommended && (o.SavingPercent < 0 || o.AddedWaitSeconds > 60)) {
 				t.Errorf("seed %d: %s has floor %f, bill %f, saving %f%%", seed, o.Description, floor, o.NodeHours, o.SavingPercent)
+			}
+			chosen := a.Options[slices.IndexFunc(a.Options, func(o Option) bool { return o.Recommended })]
+			if !o.layout.consolidate && o.AddedWaitSeconds <= 60 && o.SavingPercent > max(1, chosen.SavingPercent)+rounding {
+				t.Errorf("seed %d: %q saves more than the recommended %q", seed, o.Description, chosen.Description)
 			}
 		}
 	}

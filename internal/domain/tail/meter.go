@@ -1,6 +1,6 @@
 package tail
 
-const chartSlots = 180
+const chartSlots = 240
 
 // Series is a number of nodes over time: the mean in each of equal slots.
 type Series struct {
@@ -17,6 +17,11 @@ type meter struct {
 func newMeter(w *workload, setup Setup) *meter {
 	from, to := w.first-setup.BootSeconds, w.last+setup.BootSeconds+setup.IdleSeconds
 	slot := max(1, (to-from+chartSlots-1)/chartSlots)
+	for _, unit := range []int64{60, 600, secondsPerHour} { // A round length reads better.
+		if slot > unit {
+			slot = (slot + unit - 1) / unit * unit
+		}
+	}
 	return &meter{series: Series{From: from, SlotSeconds: slot, Means: make([]float64, max(1, (to-from+slot-1)/slot))}}
 }
 

@@ -42,6 +42,13 @@ func (n Node) String() string {
 // room is an amount of cores and GPUs, in thousandths so that a job divides evenly among its nodes, and of MiB.
 type room [3]int32
 
+// The members of a room.
+const (
+	cores = iota
+	gpus
+	memory
+)
+
 const thousandths = 1000
 
 func (r room) holds(need room) bool { return r[0] >= need[0] && r[1] >= need[1] && r[2] >= need[2] }

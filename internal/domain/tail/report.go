@@ -20,7 +20,7 @@ var Method = map[string]string{
 	"billed_node_hours": "Estimate: on each elastic node, the recorded jobs widened by the boot time before and the idle time after, " +
 		"with overlaps counted once. Failed launches are not in an export.",
 	"floor_node_hours": "Estimate: the fewest elastic nodes that could hold the running jobs' cores, GPUs and memory at each moment, " +
-		"if jobs could be cut and moved for free. No scheduler reaches it.",
+		"if jobs could be cut and moved for free. No scheduler reaches it with nodes of today's size.",
 	"options": "Estimates from replays. Each job arrives at its recorded start and takes the first running nodes with room, or else launches " +
 		"nodes, which are never short. Only its size and time limit decide where it goes. Savings and waits compare with the replay of " +
 		"today's set-up. A smaller node with no price costs its largest share of the full node. Consolidation assumes that every " +
@@ -86,5 +86,11 @@ func (a *Analysis) Report(file string) (string, error) {
 	return html.String(), nil
 }
 
-// BarWidth is the length of the option's bar in the report, in percent.
-func (o Option) BarWidth() string { return fmt.Sprintf("%.1f", min(100, math.Abs(o.SavingPercent))) }
+// BarWidth is the length of an option's bar, in percent of the longest.
+func (p page) BarWidth(o Option) string {
+	longest := 1.0
+	for _, other := range p.Options {
+		longest = max(longest, math.Abs(other.SavingPercent))
+	}
+	return fmt.Sprintf("%.1f", 100*math.Abs(o.SavingPercent)/longest)
+}

@@ -34,8 +34,13 @@ type Counts struct {
 	// Running jobs count as far as the export reaches.
 	Running int
 	// Oversized jobs took more of a node than Setup.Node has, and count as filling it.
-	Oversized     int
-	OversizedJob  string
+	Oversized    int
+	OversizedJob string
+	// Sizeless jobs have no CPU count, and count as one core on each node.
+	Sizeless int
+	WithGPUs int
+	// MemoryBound jobs hold nearly all of a node's memory with few of its cores.
+	MemoryBound   int
 	Nodes         int
 	Partitions    []string
 	UsedCoreHours float64
@@ -77,10 +82,11 @@ func (w *workload) add(run *sacct.Job, node Node) {
 	count := int64(len(run.Nodes))
 	asked := [len(room{})]int64{run.CPUs * thousandths / count, run.GPUs * thousandths / count, run.MemoryMiB / count}
 	if run.CPUs == 0 {
-		asked[0] = thousandths
+		asked[cores] = thousandths
+		w.Sizeless++
 	}
 	added := job{start: run.Start, duration: run.End - run.Start, limit: run.Limit, nodes: run.Nodes}
-	oversized := asked[1] > 0 && node.GPUs == 0
+	oversized := asked[gpus] > 0 && node.GPUs == 0
 	for i, has := range node.capacity() {
 		added.need[i] = int32(min(asked[i], int64(has)))
 		oversized = oversized || (has > 0 && asked[i] > int64(has))
@@ -89,6 +95,12 @@ func (w *workload) add(run *sacct.Job, node Node) {
 		if w.Oversized++; w.Oversized == 1 {
 			w.OversizedJob = fmt.Sprintf("job %s, with %d CPUs, %d GPUs and %d MiB on %d node(s)", run.ID, run.CPUs, run.GPUs, run.MemoryMiB, count)
 		}
+	}
+	if run.GPUs > 0 {
+		w.WithGPUs++
+	}
+	if has := node.capacity(); has[memory] > 0 && added.need[memory] >= has[memory]/10*9 && added.need[cores] <= has[cores]/2 {
+		w.MemoryBound++
 	}
 	if run.Running {
 		w.Running++

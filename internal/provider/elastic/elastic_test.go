@@ -182,6 +182,7 @@ func TestTailAnalysisNamesEachCause(t *testing.T) {
 	var config strings.Builder
 	for i, arguments := range []string{
 		`jobs_file = "${path.module}/none.txt", instance_type = "p5.48xlarge"`,
+		`jobs_file = file("jobs.txt"), instance_type = "p5.48xlarge"`,
 		`jobs_file = "${path.module}/cut.txt", instance_type = "p5.48xlarge"`,
 		`jobs_file = "${path.module}", instance_type = "p5.48xlarge"`,
 		`jobs_file = "${path.module}/jobs.txt", instance_type = "p5.48xlarg"`,
@@ -193,6 +194,6 @@ func TestTailAnalysisNamesEachCause(t *testing.T) {
 	}
 	run := tailExample(t, config.String())
 	run.WriteFile("cut.txt", run.ReadFile("jobs.txt")[:200]).Plan().
-		Fails("none.txt", "takes a path").Fails("cut.txt: line 3", "cut short").Fails("not a regular file").
+		Fails("none.txt").Fails("takes a path").Fails("cut.txt: line 3", "cut short").Fails("not a regular file").
 		Fails(`Did you mean "p5.48xlarge"?`).Fails(`partition "cpu"`).Fails("it is not smaller").Warns("[export-node-size] 32 of 32 jobs")
 }

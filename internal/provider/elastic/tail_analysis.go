@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -106,9 +107,12 @@ func (d *tailAnalysis) Read(ctx context.Context, req datasource.ReadRequest, res
 }
 
 func readExport(name string) (*sacct.Export, error) {
+	if strings.Contains(name, "\n") {
+		return nil, errors.New("jobs_file takes a path, not the file's text")
+	}
 	// Opening a pipe would wait for ever.
 	if info, err := os.Stat(name); err != nil {
-		return nil, fmt.Errorf("%.200q: %w; jobs_file takes a path, not the file's text", name, errors.Unwrap(err))
+		return nil, err
 	} else if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", name)
 	}
@@ -182,6 +186,8 @@ func (d *tailAnalysis) node(instanceType types.String, given *nodeModel) (tail.N
 		node.HourlyPrice = given.HourlyPrice.ValueFloat64()
 	}
 	switch {
+	case name != "" && d.Runtime.HardwareUnknown:
+		return node, fmt.Errorf("the provider's hardware argument is not known until apply, and may change %s; give figures in place of instance_type", name)
 	case node.Cores > maxCount || node.GPUs > maxCount || node.MemoryMiB > maxMemoryMiB:
 		return node, fmt.Errorf("the figures of %q are beyond %d cores or GPUs, or %d MiB", name, maxCount, maxMemoryMiB)
 	case node.Cores > 0:
