@@ -163,12 +163,19 @@ func TestRuntimeClasses(t *testing.T) {
 }
 
 // checkpointing saves its state on the signal, and finishes when it finds that state after a restart.
+// As an array task it also requeues itself, without waiting for the policy.
 const checkpointing = `
 	if [ -e checkpoint ]; then echo "$(cat checkpoint) then $SLURMD_NODENAME" >finished; exit; fi
-	trap 'echo "$SLURMD_NODENAME" >checkpoint' USR1
+	trap 'echo "$SLURMD_NODENAME" >checkpoint; [ -z "$SLURM_ARRAY_TASK_ID" ] || scontrol requeue $SLURM_JOB_ID' USR1
 	while true; do sleep 1; done`
 
 func TestConsolidation(t *testing.T) {
+	t.Parallel()
+	t.Run("job", func(t *testing.T) { testConsolidation(t, "") })
+	t.Run("array task", func(t *testing.T) { testConsolidation(t, "_5", "--array", "5") })
+}
+
+func testConsolidation(t *testing.T, taskSuffix string, options ...string) {
 	t.Parallel()
 	c := newCluster(t)
 	moving := slurmpolicy.DefaultConsolidation()
@@ -189,7 +196,7 @@ func TestConsolidation(t *testing.T) {
 	movable := []string{"--comment", "run 7, movable", "--requeue"}
 	staying = append(staying, c.submit(forever, "--gres", "gpu:1"))
 	fill("7")
-	mover := c.submit(checkpointing, movable...)
+	mover := c.submit(checkpointing, append(options, movable...)...) + taskSuffix
 	fill("7")
 	staying = append(staying, c.submit(forever, "--comment", "unmovable", "--gres", "gpu:1"))
 	fill("7")
@@ -210,8 +217,8 @@ func TestConsolidation(t *testing.T) {
 
 	c.pass("hpc-consolidate")
 	c.awaitJob(mover, "COMPLETED", "State")
-	if got := c.read("finished"); got != "tail then fixed\n" {
-		t.Errorf("the job ran on %q", got)
+	if got := c.read("finished"); got != "tail then fixed\n" || c.restarts(mover) != 1 {
+		t.Errorf("the job ran on %q, with %d restarts", got, c.restarts(mover))
 	}
 	c.await("the node to stop", func() bool { return strings.Contains(c.nodeState("tail"), "powered_down") })
 	if got := c.pass("hpc-consolidate"); got != "" || strings.Contains(c.nodeState("tail"), "drain") {

@@ -15,6 +15,11 @@ const (
 )
 
 func (c checker) checkLaunches() {
+	if c.ScriptURL != "" && !c.needsScript() {
+		c.report.Add(settingDenied.At(rule.Attr("head_node_script_url"), "The head node of %s needs no script", c.name).
+			Because("The script is for %q before ParallelCluster %s, so it was not added. Remove head_node_script_url.", AllOrNothing, sinceScalingStrategy).
+			As(rule.Warning))
+	}
 	if !c.checkStrategy() {
 		return
 	}

@@ -166,6 +166,7 @@ func TestFindings(t *testing.T) {
 		"greedy":               {request(cluster, strategy(GreedyAllOrNothing)), "launch-partial"},
 		"greedy too early":     {request(cluster, strategy(GreedyAllOrNothing), version(7)), "setting-denied"},
 		"script missing":       {request(cluster, version(7)), "launch-partial"},
+		"script not needed":    {request(cluster, scriptURL, version(8)), "setting-denied"},
 		"script in place":      {request(cluster, scriptURL), ""},
 		"script's place taken": {request(edited(cluster, "t3.large\n", "t3.large\n  CustomActions: {OnNodeConfigured: {Script: x}}\n"), scriptURL), "launch-partial"},
 		"key too early":        {request(inScheduling("  ScalingStrategy: all-or-nothing"), scriptURL), "setting-denied"},
@@ -287,4 +288,24 @@ func TestParseVersion(t *testing.T) {
 			t.Errorf("ParseVersion(%q) = %d, %v", text, got, err)
 		}
 	}
+}
+
+func FuzzPatch(f *testing.F) {
+	for _, text := range []string{
+		cluster, `{"Scheduling": {"SlurmSettings": null}}`,
+		"A: &a {B: 1}\nScheduling:\n  <<: *a\n  SlurmSettings: &s\n    CustomSlurmSettings:\n    -\n      A: |\n        b\n",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		r := request(text, idle(3), withSetting("A", "c"))
+		first, err := Patch(r)
+		if err != nil {
+			return
+		}
+		r.Configuration = first.Rendered
+		if second, err := Patch(r); err != nil || second.Rendered != first.Rendered {
+			t.Errorf("the result is not stable: %v", err)
+		}
+	})
 }

@@ -14,8 +14,9 @@ var (
 	})
 	settingDenied = rule.Register(rule.Rule{
 		ID: "setting-denied", Severity: rule.Error, Area: area,
-		FiresWhen: "ParallelCluster refuses a custom Slurm setting at that level, or a setting in that release.",
-		Source:    "aws/aws-parallelcluster, slurm_settings_validator.py and its changelog, up to 3.11",
+		FiresWhen: "ParallelCluster refuses a custom Slurm setting at that level, or a setting in that release. " +
+			"A `head_node_script_url` that the release has no use for is a warning.",
+		Source: "aws/aws-parallelcluster, slurm_settings_validator.py and its changelog, up to 3.11",
 	})
 	blockCounts = rule.Register(rule.Rule{
 		ID: "block-counts", Severity: rule.Error, Area: area,
