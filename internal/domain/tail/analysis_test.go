@@ -190,6 +190,15 @@ func TestSmallerNodes(t *testing.T) {
 	}
 }
 
+func TestCandidatePrices(t *testing.T) {
+	half := Node{Cores: 48, GPUs: 4, HourlyPrice: 24}
+	a := analyze(t, stragglers("30:00"), Setup{Node: gpuNode, Candidates: Candidates{Nodes: []Node{half}}})
+	near(t, "cost", option(t, a, RemedySmallerNodes).Cost, 10*24+4.0/6*30)
+	if _, err := half.AsCandidate(Node{Cores: 96, GPUs: 8}); err == nil {
+		t.Error("a price with nothing to compare it with was accepted")
+	}
+}
+
 func randomExport(random *rand.Rand) string {
 	var rows strings.Builder
 	for id := range 1 + random.IntN(120) {

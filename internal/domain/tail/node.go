@@ -2,6 +2,7 @@ package tail
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -80,6 +81,9 @@ func (n Node) relativePrice(full Node) float64 {
 
 // AsCandidate checks that n can stand in for full as a smaller node. Memory left out follows the cores.
 func (n Node) AsCandidate(full Node) (Node, error) {
+	if n.HourlyPrice > 0 && full.HourlyPrice == 0 {
+		return n, errors.New("it has a price and today's node has none to compare with: set node.hourly_price")
+	}
 	if n.MemoryMiB == 0 {
 		n.MemoryMiB = full.MemoryMiB * n.Cores / full.Cores
 	}

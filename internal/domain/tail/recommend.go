@@ -111,8 +111,8 @@ func (s *search) notes(a *Analysis) []string {
 	}), "A cheaper option is not recommended because it adds more waiting than max_added_wait_seconds allows.")
 	note(len(a.Partitions) > 1, fmt.Sprintf(
 		"The jobs of %d partitions are replayed as one pool of one node size. Set partitions to study one kind of node at a time.", len(a.Partitions)))
-	note(a.Oversized > 0, fmt.Sprintf("%d jobs took more than the node has, and count as filling it.", a.Oversized))
-	note(a.Running > 0, fmt.Sprintf("%d jobs were still running, and count up to the time of the export or their limit.", a.Running))
+	note(a.Oversized > 0, fmt.Sprintf("%d job(s) took more than the node has, and count as filling it.", a.Oversized))
+	note(a.Running > 0, fmt.Sprintf("%d job(s) were still running, and count up to the time of the export or their limit.", a.Running))
 	note(!s.workload.hasLimits(), "No job has a time limit, so runtime classes cannot tell jobs apart. Export the Timelimit column.")
 	note(s.setup.BootSeconds == 0, "Boot time is taken as zero, which makes a shorter idle time look free. Set boot_seconds.")
 	note(s.setup.FixedNodes == 0, "There are no fixed nodes to fill first. Set fixed_nodes if some nodes always run.")
