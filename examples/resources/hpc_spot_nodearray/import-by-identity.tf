@@ -1,0 +1,7 @@
+import {
+  to = hpc_spot_nodearray.batch
+  identity = {
+    cluster = "research"
+    name    = "spot"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to = hpc_spot_nodearray.batch
+  id = "research,spot"
+}

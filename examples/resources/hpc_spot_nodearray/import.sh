@@ -1,0 +1,1 @@
+terraform import hpc_spot_nodearray.batch research,spot
