@@ -97,7 +97,7 @@ func Check(f Facts) rule.Report {
 	if f.Spec.Interruptible && !f.Unknown.Any(argInterruptible) {
 		checkEvictionPolicy(f, &report)
 		checkWorkload(f, &report)
-		checkMarket(f, record, &report)
+		checkMarket(f, record, complete, &report)
 	}
 	return report
 }

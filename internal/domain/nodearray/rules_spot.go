@@ -93,7 +93,7 @@ func (f Facts) hasRegularNeighbour() bool {
 // noAzure is the reason for a check that the provider's `azure` argument would allow.
 const noAzure = "set azure.subscription_id in the provider block"
 
-func checkMarket(f Facts, record cctemplate.Record, report *rule.Report) {
+func checkMarket(f Facts, record cctemplate.Record, complete bool, report *rule.Report) {
 	region := record.Get(keyRegion).String()
 	if region == "" && f.Live != nil {
 		live, _ := f.Live.Status.Array(f.Spec.Name)
@@ -101,9 +101,13 @@ func checkMarket(f Facts, record cctemplate.Record, report *rule.Report) {
 	}
 	market := Market{}
 	switch {
-	case f.Offline || f.Unknown.Any(argExtends, argTemplate, argAttributes, argTemplateParameters) && region == "":
+	case f.Offline:
+	case region == "" && (!complete || f.Unknown.Any(argAttributes, argTemplateParameters)):
+		// The region comes with a value that is not known yet, or with a base whose fault is reported.
 	case f.Market == nil:
 		market = Unavailable(noAzure)
+	case region == "" && (f.Live == nil || f.Live.Parameters == nil) && !record.Get(keyRegion).Empty():
+		market = Unavailable("the array's region is a parameter of the cluster, which was not read")
 	case region == "":
 		market = Unavailable("the array's region is not known; set Region in attributes")
 	default:

@@ -1,0 +1,266 @@
+package spot_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
+	"github.com/hashicorp/terraform-plugin-testing/plancheck"
+	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
+)
+
+const (
+	address         = "hpc_spot_nodearray.batch"
+	resourceExample = "resources/hpc_spot_nodearray/"
+)
+
+func example(paths ...string) string {
+	var text string
+	for _, path := range paths {
+		text += string(must(os.ReadFile(filepath.Join("../../../examples", path))))
+	}
+	return text
+}
+
+// block writes a sound Spot array with more arguments, among them its name.
+func block(label, more string) string {
+	return fmt.Sprintf(`
+resource "hpc_spot_nodearray" %q {
+  cluster          = "research"
+  cluster_template = file("slurm.txt")
+  extends          = ["htc"]
+  machine_types    = ["Standard_F72s_v2"]
+  max_count        = 10
+  %s
+}
+`, label, more)
+}
+
+func startCLI(t *testing.T) (*acctest.Cloud, *acctest.Runner) {
+	t.Helper()
+	t.Parallel()
+	return acctest.Start(t), acctest.NewRunner(t).WriteFile("slurm.txt", cyclesim.Template)
+}
+
+func TestAccExampleAndItsImports(t *testing.T) {
+	cloud, r := startCLI(t)
+	r.Write(cloud.Config(example(resourceExample + "resource.tf"))).Plan().Quiet()
+	after, _ := r.ShowPlan().ResourceChanges[0].Change.After.(map[string]any)
+	if section, _ := after["template_section"].(string); !strings.Contains(section, "MaxPrice = 0.2\n") {
+		t.Errorf("the plan shows %q", section)
+	}
+	r.ApplySaved().OK().Findings("warning scheduler-step")
+	r.Plan().Quiet().Empty()
+	expectNoSecret(t, "the state", r.ReadFile("terraform.tfstate"))
+
+	forms := []string{"import-by-string-id.tf"}
+	if acctest.FindCLI(t).HasIdentity() {
+		forms = append(forms, "import-by-identity.tf")
+	}
+	for _, form := range forms {
+		other := acctest.NewRunner(t).WriteFile("slurm.txt", cyclesim.Template)
+		other.Write(cloud.Config(example(resourceExample+"resource.tf", resourceExample+form))).Converge().Quiet()
+	}
+	other := acctest.NewRunner(t).WriteFile("slurm.txt", cyclesim.Template).Write(r.ReadFile("main.tf"))
+	other.Run(strings.Fields(example(resourceExample + "import.sh"))[1:]...).OK()
+}
+
+func TestAccSteps(t *testing.T) {
+	t.Parallel()
+	cloud := acctest.Start(t)
+	config := func(more string) string {
+		return cloud.Config(strings.Replace(block("batch", more), `file("slurm.txt")`, `file("`+filepath.ToSlash(must(filepath.Abs(moduleTemplate)))+`")`, 1))
+	}
+	acctest.Test(t,
+		resource.TestStep{Config: config(`name = "spot"` + "\n" + `attributes = { Priority = 5 }`)},
+		resource.TestStep{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateVerifyIgnore: []string{"cluster_template"}},
+		resource.TestStep{Config: config(`name = "renamed"`), ConfigPlanChecks: resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{
+			plancheck.ExpectResourceAction(address, plancheck.ResourceActionDestroyBeforeCreate),
+			plancheck.ExpectKnownValue(address, tfjsonpath.New("partition"), knownvalue.StringExact("renamed")),
+			plancheck.ExpectKnownValue(address, tfjsonpath.New("id"), knownvalue.StringExact("research,renamed")),
+		}}},
+	)
+	expectGone(t, cloud, "spot")
+	expectGone(t, cloud, "renamed")
+}
+
+func TestAccSeveralArraysInOneRun(t *testing.T) {
+	t.Parallel()
+	for _, preset := range sim.Presets() {
+		t.Run(string(preset), func(t *testing.T) {
+			cloud, r := startCLI(t)
+			cloud.Behaviours.Use(preset)
+			before := cluster(cloud)
+			names := []string{"steady", "cheap", "pool-spot", "pool-regular"}
+			r.Write(cloud.Config(example("guides/spot/separate-queues.tf", "guides/spot/one-pool.tf"))).Apply().OK().
+				Findings(slices.Repeat([]string{"warning scheduler-step"}, len(names))...)
+
+			cloud.Log.Clear()
+			r.Plan().Quiet().Empty()
+			if calls := cloud.Log.All().Of("Status", "Query", "ListUsage"); len(calls) != 3 {
+				t.Errorf("a plan must read each fact once, but made the calls %q", calls.Operations())
+			}
+			for _, name := range names {
+				if !cluster(cloud).Arrays[name].Activated {
+					t.Errorf("%s did not survive", name)
+				}
+			}
+			r.Destroy().OK()
+			for _, name := range names {
+				expectGone(t, cloud, name)
+			}
+			expectUntouched(t, cloud, before, names...)
+		})
+	}
+}
+
+func TestAccReplacement(t *testing.T) {
+	cloud, r := startCLI(t)
+	r.Write(cloud.Config(block("batch", `name = "spot"`))).Apply().OK()
+
+	change(t, cloud, "spot", 1, nil)
+	r.Apply("-replace=" + address).OK()
+	change(t, cloud, "spot", 2, nil)
+	r.Run("taint", address).OK()
+	r.Plan().OK().Findings("warning nodearray-nodes")
+	r.ApplySaved().OK()
+
+	// The old one's Delete runs last, and must spare the array that it shares with the new one.
+	r.Write(cloud.Config(block("batch", "name = \"spot\"\nlifecycle { create_before_destroy = true }"))).Apply("-replace=" + address).OK()
+	r.Plan().Quiet().Empty()
+
+	r.Write(cloud.Config(block("batch", "name = \"renamed\"\npartition = \"spot\""))).Plan().Quiet()
+	r.ApplySaved().OK()
+}
+
+func TestAccRivalsInOnePlan(t *testing.T) {
+	cloud, r := startCLI(t)
+	r.Write(cloud.Config(block("a", `name = "spot"`) + block("b", `name = "spot"`))).Plan().Findings("error nodearray-name")
+	r.Write(acctest.Offline(block("a", `name = "a"`) + block("b", "name = \"b\"\npartition = \"a\""))).Plan().Findings("error nodearray-partition")
+}
+
+func TestAccValidateReportsEveryFault(t *testing.T) {
+	_, r := startCLI(t)
+	r.WriteFile("slurm.txt", "[cluster c]\n\n[[nodearray a]\n").
+		Write(acctest.Requirements+block("batch", "name = \"defaults\"\nmax_price = 0\nimage_name = \"$Image\"")).Validate().
+		Findings("error template-syntax", "error nodearray-name", "error spot-max-price", "error nodearray-value").Fails("line 3")
+}
+
+func TestAccUnknownValues(t *testing.T) {
+	cloud, r := startCLI(t)
+	later := fmt.Sprintf(`
+resource "terraform_data" "later" {
+  input = { url = %q, name = "spot", size = "Standard_F72s_v2", price = 0.2, template = file("slurm.txt") }
+}
+locals { later = terraform_data.later.output }
+
+resource "hpc_spot_nodearray" "batch" {
+  cluster          = "research"
+  cluster_template = local.later.template
+  name             = local.later.name
+  extends          = ["htc"]
+  machine_types    = [local.later.size]
+  max_price        = local.later.price
+  max_count        = 10
+  attributes       = { "Tags.name" = local.later.name }
+}
+`, cloud.URL+cyclesim.Path)
+	r.Write(cloud.Config(later)).Plan().Quiet()
+	cloud.Log.Clear()
+	r.Write(cloud.ConfigWith(acctest.Provider{CycleCloud: "url = local.later.url"}, later)).Plan().Quiet()
+	if calls := cloud.Log.All(); len(calls) > 0 {
+		t.Errorf("calls with an unknown provider argument: %q", calls.Operations())
+	}
+	r.ApplySaved().OK()
+	r.Plan().Quiet().Empty()
+}
+
+func TestAccInterrupt(t *testing.T) {
+	cloud, r := startCLI(t)
+	cloud.Faults.Inject(sim.Fault{Kind: sim.Hang, Operation: "StartCluster"})
+	cloud.OnRequest(func(request sim.Request) {
+		if request.Operation == "StartCluster" && cloud.Faults.Fired() == 0 {
+			r.Interrupt()
+		}
+	})
+	if result := r.Write(cloud.Config(block("batch", `name = "spot"`))).Apply(); result.ExitCode == 0 {
+		t.Fatalf("want an interrupted apply, but %s", result)
+	}
+	r.Apply().Changing(map[string]string{address: "replace"})
+	r.Plan().Quiet().Empty()
+}
+
+// TestAccStateOfFirstRelease opens what version 0.1.0 left in state and on the server. Never edit its fixtures.
+func TestAccStateOfFirstRelease(t *testing.T) {
+	cloud, r := startCLI(t)
+	r.Dir = t.TempDir()
+	r.Copy("testdata/v0.1.0")
+	imported := strings.Replace(r.ReadFile("slurm.txt"), "[parameters ", r.ReadFile("section.txt")+"[parameters ", 1)
+	if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: cyclesim.Cluster, Template: imported, Started: true}); err != nil {
+		t.Fatal(err)
+	}
+	state := strings.ReplaceAll(r.ReadFile("state.json"), "registry.terraform.io", acctest.FindCLI(t).Host())
+	r.WriteFile("terraform.tfstate", state).Write(cloud.Config("")).Plan().Quiet().Empty()
+	r.Destroy().OK().Warns("disabled")
+}
+
+const (
+	module         = "../../../examples/modules/spot-pool"
+	moduleTemplate = module + "/tests/slurm.txt"
+)
+
+func TestAccModule(t *testing.T) {
+	cloud, r := startCLI(t)
+	if r.Copy(module).ReadFile("tests/slurm.txt") != cyclesim.Template {
+		t.Fatal("the module's copy of the sandbox's template is out of date")
+	}
+	result := r.WriteFile("provider.tf", cloud.ProviderBlock(acctest.Provider{})).Init().Run("test", "-no-color").OK()
+	if !strings.Contains(result.Stdout, "4 passed, 0 failed") {
+		t.Error(result)
+	}
+	expectGone(t, cloud, "batch-spot")
+	expectGone(t, cloud, "batch-regular")
+}
+
+// TestAccBinary runs the program that is released, from environment variables alone, with every log on.
+// It signs in through Entra, to a server whose certificate has a negative serial number.
+func TestAccBinary(t *testing.T) {
+	cloud, r := startCLI(t)
+	bin := t.TempDir()
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", bin, "../../..").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	url, certificate := cloud.ListenTLS(t, true)
+	r.WriteFile("cli.tfrc", fmt.Sprintf("provider_installation {\n  dev_overrides { \"hpc-tf/hpc\" = %q }\n}\n", bin))
+	r.Providers = nil
+	r.Env = []string{
+		"TF_CLI_CONFIG_FILE=" + filepath.Join(r.Dir, "cli.tfrc"), "GODEBUG=",
+		"TF_LOG=trace", "TF_LOG_SDK=trace", "TF_LOG_SDK_PROTO=trace", "TF_LOG_SDK_FRAMEWORK=trace", "TF_LOG_PROVIDER_HPC=trace",
+		"CYCLECLOUD_URL=" + url + cyclesim.Path, "CYCLECLOUD_CA_CERTIFICATE=" + certificate,
+		fmt.Sprintf(`CYCLECLOUD_SECRET_PARAMETERS={%q: %q}`, cyclesim.SecretParameter, cyclesim.Secret),
+		"AZURE_SUBSCRIPTION_ID=" + azuresim.ID, "AZURE_TENANT_ID=" + azuresim.Tenant,
+		"AZURE_CLIENT_ID=" + azuresim.ClientID, "AZURE_CLIENT_SECRET=" + azuresim.ClientSecret,
+		"AZURE_AUTHORITY_HOST=" + url, "HPC_AZURE_CA_CERTIFICATE=" + certificate,
+		"HPC_AZURE_RESOURCE_MANAGER_URL=" + url + azuresim.Path, "HPC_AZURE_PRICES_URL=" + url + azuresim.Path,
+	}
+	cloud.Behaviours.Set(cyclesim.MasksPasswords, true)
+	cloud.Faults.Inject(sim.Fault{Kind: sim.ServerError, Operation: "ImportCluster"})
+
+	result := r.Write(acctest.Requirements + example(resourceExample+"resource.tf")).Apply().OK()
+	everything := result.Stdout + result.Stderr + r.ReadFile("terraform.tfstate")
+	if !strings.Contains(everything, "(redacted)") || strings.Contains(everything, "check-postponed") || strings.Contains(everything, "sandbox-token") {
+		t.Error("want the refusal that echoed the parameters in the log, redacted; every check made; and no token")
+	}
+	expectNoSecret(t, "the log or the state", everything)
+}
