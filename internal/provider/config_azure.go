@@ -62,7 +62,7 @@ func azureSchema() schema.Attribute {
 				Validators:          []validator.String{stringvalidator.OneOf("public", "usgovernment")},
 			},
 			"tenant_id":     optionalText("The Entra tenant. Default: `AZURE_TENANT_ID`, then `ARM_TENANT_ID`."),
-			"client_id":     optionalText("The application to sign in as. Default: `AZURE_CLIENT_ID`, then `ARM_CLIENT_ID`."),
+			"client_id":     optionalText("The application to sign in as, with a secret or a workload identity. Default: `AZURE_CLIENT_ID`, then `ARM_CLIENT_ID`."),
 			"client_secret": optionalSecret("That application's secret. Default: `AZURE_CLIENT_SECRET`, then `ARM_CLIENT_SECRET`."),
 			"access_token": optionalSecret("A Resource Manager token to use in place of signing in. It does not serve CycleCloud. " +
 				"Default: `HPC_AZURE_ACCESS_TOKEN`."),

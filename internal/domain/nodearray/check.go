@@ -67,6 +67,8 @@ type Facts struct {
 	Market func(region string) Market
 	// Offline keeps the rules quiet about facts that only a server has.
 	Offline bool
+	// Unchanged says that nothing will be written, so there is no need to ask for `azure` again.
+	Unchanged bool
 }
 
 // LiveRules lists the rules that lack a fact when a cluster's parameters, or even its status, cannot be read.

@@ -107,7 +107,7 @@ func TestCheck(t *testing.T) {
 	dynamic := map[string]string{"slurm.dynamic_feature": "dyn"}
 	add := func(f *Facts, array Array) { f.Live.Status.Arrays = append(f.Live.Status.Arrays, array) }
 	spotArray := func(bucket Bucket) Array {
-		return liveArray("other", `{"Interruptible": true, "Region": "westus2"}`, bucket)
+		return liveArray("other", `{"Interruptible": true, "Region": "westus2", "MachineType": "`+f72+`"}`, bucket)
 	}
 	const ours = `{"Configuration": {"terraform_provider_hpc": "name=spot;owner=x"}}`
 	regularHPC := func(f *Facts, count int64) {
@@ -155,6 +155,12 @@ func TestCheck(t *testing.T) {
 			add(f, spotArray(Bucket{MachineType: f72, VCPUs: 72, RegionalCores: new(int64(100))}))
 		}, "warning spot-quota", "share 100"},
 		"no azure, size disabled": {func(f *Facts) { f.Market = nil; add(f, spotArray(Bucket{MachineType: f72, Disabled: true})) }, "error spot-size", ""},
+
+		"no azure, size once dropped": {func(f *Facts) {
+			f.Market, f.Spec.MachineTypes = nil, []string{f48}
+			add(f, spotArray(Bucket{MachineType: f48, Disabled: true}))
+		}, "warning check-postponed", ""},
+		"no azure, no write": {func(f *Facts) { f.Market, f.Unchanged = nil, true }, "", ""},
 
 		"eviction policy": {func(f *Facts) { f.Spec.Attributes = map[string]string{"evictionpolicy": "Deallocate"} }, "warning spot-eviction-policy", ""},
 		"MPI on Spot":     {func(f *Facts) { f.Spec.TightlyCoupled = true }, "warning spot-workload", "tightly"},

@@ -172,6 +172,15 @@ func TestObserve(t *testing.T) {
 	}
 }
 
+func TestObserveKeepsAnInheritedSecretOutOfState(t *testing.T) {
+	overriding := soundSpec()
+	overriding.Configuration = map[string]string{"db.password": "public"}
+	spec, section := Observe(overriding, written(t, Definition{Spec: soundSpec()}))
+	if spec.Configuration["db.password"] != changedOutside || strings.Contains(section, "hunter2") {
+		t.Errorf("configuration = %v\n%s", spec.Configuration, section)
+	}
+}
+
 func TestAnInheritedMarkIsNoOwnership(t *testing.T) {
 	heir := written(t, Definition{Spec: soundSpec(), Owner: "x", Retired: true})
 	if !heir.Retired() || !heir.OwnedByAnother("y") || heir.OwnedByAnother("x") {

@@ -41,6 +41,17 @@ func (s *Status) Array(name string) (Array, bool) {
 	return Array{}, false
 }
 
+// Names lists the arrays, apart from those that a destroy left disabled.
+func (s *Status) Names() []string {
+	var names []string
+	for _, array := range s.Arrays {
+		if !array.Retired() {
+			names = append(names, array.Name)
+		}
+	}
+	return names
+}
+
 // ActiveNodes counts the VMs that run or are starting.
 func (a Array) ActiveNodes() int {
 	total := 0

@@ -58,8 +58,8 @@ func Unavailable(reason string) Market {
 	return Market{NoSizes: reason, NoQuota: reason, NoPrices: reason, NoEvictions: reason}
 }
 
-// refusal says why a size cannot be Spot, or is empty.
-func (m Market) refusal(name, region string, zones []string) string {
+// Refusal says why a size cannot be Spot, or is empty.
+func (m Market) Refusal(name, region string, zones []string) string {
 	size, listed := m.Sizes[strings.ToLower(name)]
 	switch {
 	case !listed:

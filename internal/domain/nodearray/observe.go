@@ -10,6 +10,9 @@ import (
 // caseless lists the attributes whose values Azure reads in any letter case.
 var caseless = []string{keyExtends, keyMachineType, keyImageName, keySubnetID, keyRegion}
 
+// changedOutside stands for a live value that may be a secret, or that cannot be written.
+const changedOutside = "(changed outside Terraform)"
+
 func hasKey(keys []string, key string) bool {
 	return slices.ContainsFunc(keys, func(k string) bool { return strings.EqualFold(k, key) })
 }
@@ -50,8 +53,8 @@ func Observe(prior Spec, live Array) (Spec, string) {
 		}
 		if !agrees(written.Key, written.Value, value) {
 			observed.absorb(written.Key, value)
-			if list[i].Value = value; cctemplate.CheckValue(value) != nil {
-				list[i].Value = cctemplate.TextOf("(changed outside Terraform)")
+			if list[i].Value = value; cctemplate.CheckValue(value) != nil || isSecretName(written.Key) {
+				list[i].Value = cctemplate.TextOf(changedOutside)
 			}
 		}
 	}
@@ -68,6 +71,8 @@ func observeMap(prior map[string]string, prefix string, record cctemplate.Record
 		switch live := record.Get(prefix + key); {
 		case agrees(prefix+key, userValue(prefix+key, text), live):
 			observed[key] = text
+		case live.Kind != cctemplate.Undefined && isSecretName(key):
+			observed[key] = changedOutside
 		case live.Kind != cctemplate.Undefined:
 			observed[key] = live.String()
 		}

@@ -36,7 +36,9 @@ var secretNamePattern = regexp.MustCompile(`(?i)passw|secret|token|key$|sas|conn
 func isPassword(parameterType string) bool { return strings.EqualFold(parameterType, "Password") }
 
 // Secret reports whether the parameter's type or name suggests a secret.
-func (p Parameter) Secret() bool { return isPassword(p.Type) || secretNamePattern.MatchString(p.Name) }
+func (p Parameter) Secret() bool { return isPassword(p.Type) || isSecretName(p.Name) }
+
+func isSecretName(name string) bool { return secretNamePattern.MatchString(name) }
 
 // overlay returns the parameters to send with an import: the live ones, with
 // masked secrets supplied and the user's own on top. An import resets any

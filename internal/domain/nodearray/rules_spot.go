@@ -101,7 +101,7 @@ func checkMarket(f Facts, record cctemplate.Record, complete bool, report *rule.
 	}
 	market := Market{}
 	switch {
-	case f.Offline:
+	case f.Offline, f.Market == nil && f.Unchanged:
 	case region == "" && (!complete || f.Unknown.Any(argAttributes, argTemplateParameters)):
 		// The region comes with a value that is not known yet, or with a base whose fault is reported.
 	case f.Market == nil:
@@ -145,7 +145,13 @@ func (c marketCheck) spotBuckets() []Bucket {
 	var buckets []Bucket
 	for _, array := range c.Live.Status.Arrays {
 		if array.Record.Get(keyInterruptible).Is(true) && strings.EqualFold(array.Record.Get(keyRegion).String(), c.region) {
-			buckets = append(buckets, array.Buckets...)
+			// A bucket can outlive its size's place in the array, and is then disabled for that reason alone.
+			sizes := array.Record.Get(keyMachineType).Strings()
+			for _, bucket := range array.Buckets {
+				if hasKey(sizes, bucket.MachineType) {
+					buckets = append(buckets, bucket)
+				}
+			}
 		}
 	}
 	return buckets
@@ -179,7 +185,7 @@ func (c marketCheck) refusal(name string) (string, rule.Severity) {
 		return "Azure excludes promotional sizes from Spot.", rule.Error
 	}
 	if c.market.Sizes != nil {
-		return c.market.refusal(name, c.region, c.record.Get(keyZone).Strings()), rule.Error
+		return c.market.Refusal(name, c.region, c.record.Get(keyZone).Strings()), rule.Error
 	}
 	buckets := c.spotBuckets()
 	i := slices.IndexFunc(buckets, func(b Bucket) bool { return strings.EqualFold(b.MachineType, name) })

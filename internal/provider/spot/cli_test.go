@@ -182,8 +182,12 @@ resource "hpc_spot_nodearray" "batch" {
 	if calls := cloud.Log.All(); len(calls) > 0 {
 		t.Errorf("calls with an unknown provider argument: %q", calls.Operations())
 	}
-	r.ApplySaved().OK()
-	r.Plan().Quiet().Empty()
+	// The checks that had to wait run in the apply, warnings too.
+	if err := cloud.Azure.Set(azuresim.Market{SpotQuota: new(100)}); err != nil {
+		t.Fatal(err)
+	}
+	r.ApplySaved().OK().Findings("warning spot-quota", "warning scheduler-step")
+	r.Plan().Empty()
 }
 
 func TestAccInterrupt(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -137,7 +138,13 @@ func (d *sizesDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 			resp.Diagnostics.AddWarning("Some figures of the Spot sizes of "+config.Region.ValueString()+" are null", sentence(errors.New(reason)))
 		}
 	}
-	config.rank(market)
+	wanted, _ := base.Strings(config.MachineTypes)
+	for _, name := range wanted {
+		if reason := market.Refusal(name, config.Region.ValueString(), nil); reason != "" {
+			resp.Diagnostics.AddAttributeWarning(path.Root("machine_types"), name+" is left out of the Spot sizes", reason)
+		}
+	}
+	config.rank(market, wanted)
 	resp.Diagnostics.Append(resp.State.Set(ctx, config)...)
 }
 
@@ -158,8 +165,7 @@ func (d *sizesDataSource) market(ctx context.Context, region string) (nodearray.
 	return market, nil
 }
 
-func (m *sizesModel) rank(market nodearray.Market) {
-	wanted, _ := base.Strings(m.MachineTypes)
+func (m *sizesModel) rank(market nodearray.Market, wanted []string) {
 	offers := market.Offers(nodearray.OfferFilter{
 		Names:              wanted,
 		MinCores:           int(m.MinCores.ValueInt64()),

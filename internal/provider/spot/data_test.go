@@ -75,6 +75,7 @@ output "others" { value = concat(data.hpc_spot_sizes.gpu.names, data.hpc_spot_si
 	if !strings.Contains(best, `"eviction_band":null`) || !strings.Contains(best, `"nodes_in_quota":null`) {
 		t.Errorf("best = %s", best)
 	}
+	r.Write(cloud.Config(strings.Replace(config, "F72s_v2", "F72_v2", 1))).Plan().OK().Warns("left out", `mean "Standard_F72s_v2"`)
 	r.Write(cloud.ConfigWith(acctest.Provider{Azure: "subscription_id = null"}, config)).Plan().Fails("azure.subscription_id")
 	r.Write(acctest.Offline(config)).Plan().Fails("offline")
 }

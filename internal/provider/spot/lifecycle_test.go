@@ -112,7 +112,7 @@ func TestLifecycleUnderEachBehaviour(t *testing.T) {
 
 func TestAMissingClusterIsNeverCreated(t *testing.T) {
 	cloud, d := start(t)
-	d.apply(sound(arguments{"cluster": "reserach"})).fails("[check-postponed]", `"research"`, "never creates a cluster")
+	d.apply(sound(arguments{"cluster": "research-2"})).fails("[check-postponed]", `"research"`, "never creates a cluster")
 	expectNoWrite(t, cloud)
 
 	d.converge(sound())
@@ -284,6 +284,8 @@ func TestProviderFaultsNameTheArgument(t *testing.T) {
 func TestImportOfAnArrayFromTheTemplate(t *testing.T) {
 	cloud, d := start(t)
 	d.importArray("htc").fails("CLUSTER,NAME")
+	d.importArray("research,HTC").fails(`Did you mean "htc"?`)
+	d.importArray("other,htc").fails("no such cluster")
 	d.importArray("research,htc").ok()
 	d.destroy().ok("imported and never applied")
 

@@ -152,8 +152,9 @@ func (r *nodearrayResource) checkPlan(ctx context.Context, plan, state *nodearra
 	if !facts.Offline {
 		facts.Live, unread = r.snapshot(ctx, cluster)
 	}
-	report := nodearray.Check(facts)
 	writes := state == nil || changesCloud(changes)
+	facts.Unchanged = !writes
+	report := nodearray.Check(facts)
 	switch {
 	case errors.Is(unread, cyclecloud.ErrSignIn) && writes:
 		// The apply would spend another of the five tries.
@@ -164,11 +165,9 @@ func (r *nodearrayResource) checkPlan(ctx context.Context, plan, state *nodearra
 		stale, err := nodearray.Rehearse(facts)
 		if report.Add(stale...); err != nil && writes {
 			diags.AddAttributeError(path.Root("cluster"), "Cannot safely write "+facts.Spec.Label(), sentence(err))
+		} else if err != nil {
+			report.Postpone(err.Error(), nodearray.LiveRules(true)...)
 		}
-	}
-	if !writes {
-		// Nothing will be written, so a check that lacks a fact holds nothing up.
-		report = rule.Report{Findings: report.Findings}
 	}
 	diags.Append(base.Diagnostics(r.Runtime.Policy(plan.Checks, changes).Judge(facts.Spec.Label(), report))...)
 	return diags

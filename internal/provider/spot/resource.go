@@ -248,7 +248,23 @@ func (r *nodearrayResource) ImportState(ctx context.Context, req resource.Import
 	default:
 		resp.Diagnostics.AddError(fmt.Sprintf("Cannot import %q", req.ID), `The id of a nodearray is CLUSTER,NAME, such as "research,spot".`)
 	}
-	if r.connect(fmt.Sprintf("import nodearray %s", identity.Name), &resp.Diagnostics) == nil {
+	action := fmt.Sprintf("import nodearray %s", identity.Name)
+	client := r.connect(action, &resp.Diagnostics)
+	if client == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	status, err := client.Status(ctx, identity.Cluster.ValueString())
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot "+action, sentence(err))
+		return
+	}
+	// Any other spelling of the name would plan a replacement.
+	if live, _ := status.Array(identity.Name.ValueString()); live.Name != identity.Name.ValueString() || live.Retired() {
+		names := status.Names()
+		resp.Diagnostics.AddError("Cannot "+action,
+			fmt.Sprintf("The arrays of cluster %s are %q.%s", identity.Cluster, names, rule.DidYouMean(identity.Name.ValueString(), names)))
 		return
 	}
 	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("cluster"), identity.Cluster)...)

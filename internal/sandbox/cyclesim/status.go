@@ -3,6 +3,7 @@ package cyclesim
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
@@ -20,7 +21,14 @@ func (s *Server) status(c call) sim.Reply {
 	for _, a := range c.cluster.arrays {
 		r := a.record()
 		buckets := []object{}
-		for _, size := range r.list("MachineType") {
+		// A size that has left the array keeps its bucket while it has nodes.
+		sizes := r.list("MachineType")
+		for _, n := range c.cluster.nodes {
+			if n.Array == a.name && n.Status != "Off" && !slices.Contains(sizes, n.MachineType) {
+				sizes = append(sizes, n.MachineType)
+			}
+		}
+		for _, size := range sizes {
 			buckets = append(buckets, s.bucket(c.cluster, a, size))
 		}
 		arrays = append(arrays, object{
@@ -65,7 +73,7 @@ func (s *Server) bucket(c *cluster, a *array, name string) object {
 	reason := ""
 	if !a.activated {
 		reason = "NotActivated"
-	} else if size.Restricted {
+	} else if size.Restricted || !slices.Contains(a.record().list("MachineType"), name) {
 		reason = "DisabledMachineType"
 	}
 	return object{
