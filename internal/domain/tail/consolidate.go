@@ -33,7 +33,8 @@ func (r *replay) consolidate() {
 		if p.group == groupFixed {
 			continue
 		}
-		for _, m := range p.machines {
+		// Through the tree, so that the stopped nodes of a past peak cost nothing.
+		for m := p.firstFit(room{}, 0); m != nil; m = p.firstFit(room{}, m.index+1) {
 			if len(m.runs) == 0 || len(m.runs) > slurmpolicy.DefaultMaxMoves {
 				continue
 			}

@@ -1,0 +1,78 @@
+package slurmpolicy
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// history plays one job's history to the script in place of Slurm and the clock, and prints the minute at which it is ended.
+// Semicolons part its stages, each "minutes|state|reason|restarts|seconds of begin time|reason of a node that went down at the requeue".
+const history = `
+import sys, types
+script = types.ModuleType("script")
+exec(open(sys.argv[1]).read(), script.__dict__)
+start = now = submitted = 1_000_000
+last_restarts, saved = "0", {}
+script.time = types.SimpleNamespace(time=lambda: now)
+script.load, script.save = lambda name: saved, lambda name, state: saved.update(state)
+script.end = lambda job, record: sys.exit(print((now - start) // 60))
+for line in sys.stdin.read().split(";"):
+    minutes, state, reason, restarts, pause, down = line.strip().split("|")
+    if restarts != last_restarts:
+        submitted, last_restarts = now, restarts
+    job = dict(JobArrayID="1", State=state, Reason=reason, RestartCnt=restarts, Partition="a,b",
+               SubmitTime=str(submitted), EligibleTime=str(submitted + int(pause or 0)))
+    script.rows = lambda command, *fields: [job] if command[0] == "squeue" else [dict(PartitionName="b", TimeStamp=str(submitted), Reason=down)]
+    for _ in range(int(minutes)):
+        if state != "UNWATCHED":
+            script.main()
+        now += 60
+print(-1)
+`
+
+func TestLaunchWaitClock(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip("the script needs python3")
+	}
+	script := filepath.Join(t.TempDir(), "hpc-launch-wait")
+	text := mustRender(t, Policy{Platform: CycleCloud, MaxLaunchWait: 10 * time.Minute}).Files["hpc-launch-wait"]
+	if err := os.WriteFile(script, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const (
+		never     = -1
+		failsOnce = "3|CONFIGURING|None|0||; 2|PENDING|BeginTime|1|120|;"
+		nodesDown = "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions"
+	)
+	for name, test := range map[string]struct {
+		history string
+		endedAt int
+	}{
+		"retries":                      {failsOnce + "3|CONFIGURING|None|1||; 2|PENDING|BeginTime|2|120|; 3|CONFIGURING|None|2||", 10},
+		"retries too fast to see":      {"4|CONFIGURING|None|0||; 4|CONFIGURING|None|1||; 4|CONFIGURING|None|2||", 10},
+		"slow first attempt":           {"30|CONFIGURING|None|0||; 2|PENDING|BeginTime|1|120|", 30},
+		"slow boot that works":         {"30|CONFIGURING|None|0||; 9|RUNNING|None|0||", never},
+		"unseen attempt":               {"30|PENDING|" + nodesDown + "|1|71|ResumeTimeout reached", 10},
+		"busy time is not counted":     {failsOnce + "60|PENDING|Resources|1||; 30|CONFIGURING|None|1||", 71},
+		"busy after a failure":         {failsOnce + "60|PENDING|Priority|1||ResumeTimeout reached", never},
+		"maintenance after a failure":  {failsOnce + "60|PENDING|" + nodesDown + "|1||firmware", never},
+		"owner's begin time":           {failsOnce + "60|PENDING|BeginTime|1|7200|", never},
+		"another job's nodes failed":   {"60|PENDING|" + nodesDown + "|0||ResumeTimeout reached", never},
+		"requeued after it ran":        {failsOnce + "1|RUNNING|None|1||; 2|PENDING|BeginTime|2|120|ResumeTimeout reached; 30|CONFIGURING|None|2||", never},
+		"ran while nobody was looking": {"3|CONFIGURING|None|0||; 60|UNWATCHED||0||; 2|PENDING|BeginTime|1|120|; 30|CONFIGURING|None|1||", never},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			command := exec.CommandContext(t.Context(), "python3", "-c", history, script)
+			command.Stdin = strings.NewReader(test.history)
+			if output, err := command.CombinedOutput(); err != nil || strings.TrimSpace(string(output)) != strconv.Itoa(test.endedAt) {
+				t.Errorf("ended at minute %s(%v), want %d", output, err, test.endedAt)
+			}
+		})
+	}
+}
