@@ -26,7 +26,7 @@ const (
 	Removed
 	// Disabled: the definition remains, and can start no node.
 	Disabled
-	// Remains: its nodes are terminated, but disabling it was not safe.
+	// Remains: its nodes are terminated, but it could not be disabled.
 	Remains
 )
 
@@ -34,11 +34,13 @@ const (
 type Deleted struct {
 	Fate    Fate
 	Running bool
-	// Findings say why the array Remains, or which other arrays changed as it was Disabled.
-	Findings []rule.Finding
+	// Obstacle says why the array Remains.
+	Obstacle error
+	// Collateral reports other arrays that changed as this one was disabled.
+	Collateral []rule.Finding
 }
 
-var errStale = errors.New("the template is stale")
+var errStale = errors.New("the template in state has gone stale")
 
 // Delete terminates an array's nodes and removes its definition or, failing that,
 // disables it. Template is nil for an array that was imported and never written.
@@ -88,24 +90,33 @@ func (c *Client) removeOrDisable(ctx context.Context, cluster string, template *
 		return Deleted{Fate: Removed}, nil
 	}
 	if template == nil {
-		return Deleted{Fate: Remains}, nil
+		return Deleted{Fate: Remains, Obstacle: errors.New("the state holds no template, since the array was imported and never applied")}, nil
 	}
-
-	var stale []rule.Finding
 	definition.Retired = true
-	written, _, err := c.reimport(ctx, Write{
-		Cluster: cluster, Template: template, Definition: definition,
-		Approve: func(_ nodearray.Snapshot, findings []rule.Finding) error {
-			if stale = findings; len(stale) > 0 {
-				return errStale
-			}
-			return nil
-		},
-	}, status)
-	if errors.Is(err, errStale) {
-		return Deleted{Fate: Remains, Findings: stale}, nil
+	return c.disable(ctx, Write{Cluster: cluster, Template: template, Definition: definition, Approve: refuseStale}, status)
+}
+
+// refuseStale holds whatever `checks` says: a destroy never changes another array.
+func refuseStale(_ nodearray.Snapshot, stale []rule.Finding) error {
+	if len(stale) > 0 {
+		return fmt.Errorf("%w. %s", errStale, stale[0].Detail)
 	}
-	return Deleted{Fate: Disabled, Findings: written.Collateral}, err
+	return nil
+}
+
+// disable fails only where trying again could help.
+func (c *Client) disable(ctx context.Context, w Write, before *nodearray.Status) (Deleted, error) {
+	written, after, err := c.reimport(ctx, w, before)
+	deleted := Deleted{Fate: Disabled, Collateral: written.Collateral}
+	if errors.Is(err, nodearray.ErrNotHeld) {
+		if live, _ := after.Array(w.Definition.Name); live.Disabled() {
+			return deleted, nil
+		}
+	} else if !errors.Is(err, errStale) {
+		return deleted, err
+	}
+	deleted.Fate, deleted.Obstacle = Remains, err
+	return deleted, nil
 }
 
 // remove asks the server to drop a definition as it would a node, and returns the status afterwards.

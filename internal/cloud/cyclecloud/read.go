@@ -156,11 +156,20 @@ func (c *Client) readParameters(ctx context.Context, cluster string) (nodearray.
 	return parameters, nil
 }
 
-// guard keeps the secrets among the parameters out of errors.
+// guard keeps parameters out of errors. Any free text could be a secret, whatever its name and type;
+// sizes, images, regions and the like are not, and make an error useful.
 func (c *Client) guard(parameters nodearray.Parameters) {
+	const shortestSecret = 8
 	for _, parameter := range parameters {
-		if value := cctemplate.FromJSON(parameter.Value); parameter.Secret() && value.Kind != cctemplate.Bool {
-			c.redactor.add(value.Text)
+		chosenFromAList := strings.HasPrefix(parameter.Type, "Cloud.") || strings.HasPrefix(parameter.Type, "Azure.")
+		parts := cctemplate.Record{}
+		parts.SetJSON(parameter.Name, parameter.Value)
+		for _, part := range parts {
+			for _, text := range append(part.Value.Items, part.Value.Text) {
+				if part.Value.Kind != cctemplate.Bool && parameter.Secret() || !chosenFromAList && len(text) >= shortestSecret {
+					c.redactor.add(text)
+				}
+			}
 		}
 	}
 }

@@ -66,9 +66,12 @@ func FromJSON(raw json.RawMessage) Value {
 		return listFromJSON(elements)
 	case raw[0] == '{':
 		return Value{Kind: Opaque}
-	default:
-		return scalar(string(raw))
 	}
+	value := scalar(string(raw))
+	if n, isNumber := value.Float(); isNumber && bytes.ContainsAny(raw, "eE") {
+		return NumberOf(n) // no template is known to take an exponent
+	}
+	return value
 }
 
 func listFromJSON(elements []json.RawMessage) Value {

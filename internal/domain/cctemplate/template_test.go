@@ -218,6 +218,19 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func TestValuesFromTheServer(t *testing.T) {
+	record := Record{}
+	record.SetJSON("", []byte(`{"Price": 1.0E-5, "A": {"b": [1, "x"], "When": {"$date": "2026"}}, "Secret": "<hidden>", "Word": "hidden"}`))
+	for key, want := range map[string]Value{"price": NumberOf(0.00001), "a.B": ListOf([]string{"1", "x"}), "a.when": {Kind: Opaque}} {
+		if got := record.Get(key); !cmp.Equal(got, want) {
+			t.Errorf("%s is %#v, want %#v", key, got, want)
+		}
+	}
+	if !record.Get("Secret").Masked() || record.Get("Word").Masked() {
+		t.Error("a mask and a plain word were not told apart")
+	}
+}
+
 func TestMalformedTemplatesGiveTheirLine(t *testing.T) {
 	for text, line := range map[string]int{
 		"A = 1":                                   1,

@@ -36,7 +36,7 @@ var (
 	referencePattern = regexp.MustCompile(`^\$(?:(\w+)|\{\s*([A-Za-z_]\w*)\s*\})$`)
 	durationPattern  = regexp.MustCompile(`^(\d+[smhd])+$`)
 	quotedPattern    = regexp.MustCompile(`^"([^"\\$]*)"$`)
-	maskPattern      = regexp.MustCompile(`(?i)^([*•●]{3,}|[<\[(*]*(redacted|masked|hidden)[>\])*]*)$`)
+	maskPattern      = regexp.MustCompile(`^([*•●]{3,}|REDACTED|MASKED|(?i:[<\[(*]+(redacted|masked|hidden)[>\])*]+))$`)
 )
 
 // TextOf is a value that stays text, whatever it looks like.

@@ -1,6 +1,7 @@
 package nodearray
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -170,6 +171,9 @@ func (d *Draft) describe(key, parameter string, written, live cctemplate.Value) 
 	return fmt.Sprintf("%s is %s on the server and %s in the template", label, firstOf(live.String(), "unset"), firstOf(written.String(), "unset"))
 }
 
+// ErrNotHeld says that an import went through, but the array differs from it.
+var ErrNotHeld = errors.New("the server does not hold what was imported")
+
 // Verify checks that the server holds the array as written, and has dropped what is no longer written.
 func (d *Draft) Verify(after *Status) error {
 	live, exists := after.Array(d.name)
@@ -179,7 +183,7 @@ func (d *Draft) Verify(after *Status) error {
 	earlier, _ := d.before.Array(d.name)
 	formerly, _ := earlier.mark()
 	if lines := d.differences(live, formerly.keys); len(lines) > 0 {
-		return fmt.Errorf("the server does not hold what was imported; an edit made there may take precedence:\n%s", bullets(lines))
+		return fmt.Errorf("%w; an edit made there may take precedence:\n%s", ErrNotHeld, bullets(lines))
 	}
 	return nil
 }

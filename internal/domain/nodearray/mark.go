@@ -1,6 +1,7 @@
 package nodearray
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
@@ -72,6 +73,11 @@ func (a Array) Retired() bool {
 	return m.retired && a.Record.Get(keyAutoscale).Is(false)
 }
 
+// Disabled reports whether a retired array's limit is zero too, so that not even a user can start a node.
+func (a Array) Disabled() bool {
+	return a.Retired() && a.Record.Get(keyMaxCount).Same(cctemplate.NumberOf(0))
+}
+
 // Definition is a Spec as one resource writes it.
 type Definition struct {
 	Spec
@@ -84,6 +90,10 @@ type Definition struct {
 func (d Definition) text() (string, error) {
 	list := d.settings()
 	if d.Retired {
+		// A refresh may have brought in values that cannot be written. They must not hold up a destroy.
+		list = slices.DeleteFunc(list, func(a cctemplate.Attribute) bool {
+			return cctemplate.CheckValue(a.Value) != nil || a.Value.Text == changedOutside
+		})
 		list.put(keyMaxCount, cctemplate.NumberOf(0))
 		list.put(keyInitialCount, cctemplate.NumberOf(0))
 		list.put(keyAutoscale, cctemplate.BoolOf(false))

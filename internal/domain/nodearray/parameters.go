@@ -73,9 +73,10 @@ func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[s
 		parameter.Value = parameter.typed(text)
 		merged.Add(parameter)
 	}
+	supplied := slices.AppendSeq(slices.Collect(maps.Keys(secrets)), maps.Keys(chosen))
 	var masked []string
 	for _, parameter := range merged {
-		if cctemplate.FromJSON(parameter.Value).Masked() {
+		if cctemplate.FromJSON(parameter.Value).Masked() && !hasKey(supplied, parameter.Name) {
 			masked = append(masked, parameter.Name)
 		}
 	}

@@ -159,6 +159,15 @@ func TestParametersAreNeverReset(t *testing.T) {
 	d.converge(config)
 	before.Parameters["Note"] = `"mine"`
 	expectUntouched(t, cloud, before, "spot")
+
+	if err := cloud.CycleCloud.Import(cyclesim.Import{
+		Cluster: cyclesim.Cluster, Template: template, Started: true, Parameters: map[string]json.RawMessage{"Note": json.RawMessage(`"theirs"`)},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	d.plan(config).changes("template_parameters")
+	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "Query"})
+	d.plan(config).ok("[check-postponed]")
 }
 
 func TestATemplateThatGoesStaleAfterThePlanStopsTheWrite(t *testing.T) {
@@ -217,6 +226,32 @@ func TestAnEditThatOutlastsTheImportIsReported(t *testing.T) {
 	d.converge(sound())
 	change(t, cloud, "spot", 0, arguments{"MaxCount": 3})
 	d.apply(sound()).fails("MaxCount is 3 on the server and 10")
+	d.destroy().ok("can still start nodes", "MaxCount is 3 on the server and 0")
+}
+
+func TestAnEditThatCannotBeWrittenBackHoldsUpNothing(t *testing.T) {
+	cloud, d := start(t, cyclesim.EditsOutlastImport)
+	config := sound(arguments{"attributes": arguments{"Note": "plain"}})
+	d.converge(config)
+	change(t, cloud, "spot", 0, arguments{"Note": "costs $5"})
+	d.plan(config).changes("attributes", "template_section")
+	newDriver(t, cloud).converge(sound(arguments{"name": "sibling"}))
+	d.destroy().ok("disabled")
+	expectGone(t, cloud, "spot")
+}
+
+func TestARefusalThatEchoesTheParametersShowsNoSecret(t *testing.T) {
+	cloud, d := start(t)
+	if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: cyclesim.Cluster, Template: cyclesim.Template, Parameters: map[string]json.RawMessage{
+		"Innocent": json.RawMessage(`"hunter2 & \"co\""`), "Nested": json.RawMessage(`{"list": ["hunter2-again"]}`),
+	}}); err != nil {
+		t.Fatal(err)
+	}
+	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "ImportCluster"})
+	refused := d.apply(sound())
+	if refused.fails("403", "westus2", "(redacted)"); strings.Contains(refused.String(), "hunter2") || d.state != nil {
+		t.Errorf("in state: %t, after:\n%s", d.state != nil, refused)
+	}
 }
 
 func TestChecksAndWorkloadWriteNothing(t *testing.T) {

@@ -159,11 +159,6 @@ func (r *nodearrayResource) Read(ctx context.Context, req resource.ReadRequest, 
 	if errors.Is(err, cyclecloud.ErrNoCluster) {
 		status, err = &nodearray.Status{}, nil
 	}
-	if err == nil && len(state.parameters()) > 0 && len(status.Arrays) > 0 {
-		var parameters nodearray.Parameters
-		parameters, err = client.Parameters(ctx, cluster)
-		setEntries(&state.TemplateParameters, parameters.Observe(state.parameters()))
-	}
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot read "+label, sentence(err))
 		return
@@ -181,6 +176,12 @@ func (r *nodearrayResource) Read(ctx context.Context, req resource.ReadRequest, 
 	}
 	r.Runtime.Azure.Nodearrays.Hold(cluster, name)
 	state.observe(live, status.Started)
+	if prior := state.parameters(); len(prior) > 0 {
+		// If they cannot be read they stay as they were, and the plan says so in check-postponed.
+		if parameters, err := client.Parameters(ctx, cluster); err == nil {
+			setEntries(&state.TemplateParameters, parameters.Observe(prior))
+		}
+	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 	resp.Diagnostics.Append(storeOwner(ctx, resp.Private, cmp.Or(owner, live.Owner()))...)
 }
@@ -215,7 +216,7 @@ func (r *nodearrayResource) Delete(ctx context.Context, req resource.DeleteReque
 	template, _ := state.template()
 	owner, _ := storedOwner(ctx, req.Private)
 	deleted, err := client.Delete(ctx, state.Cluster.ValueString(), template, nodearray.Definition{Spec: spec, Owner: owner})
-	findings := deleted.Findings
+	findings := deleted.Collateral
 	const kept = "Its nodes are terminated, but the server kept the definition. "
 	switch {
 	case err != nil:
@@ -224,12 +225,8 @@ func (r *nodearrayResource) Delete(ctx context.Context, req resource.DeleteReque
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Nodearray %q remains in the cluster, disabled", spec.Name),
 			kept+"It now has MaxCount = 0 and autoscaling off. Creating an array of that name again reuses it.")
 	case deleted.Fate == cyclecloud.Remains:
-		reason := "the state holds no template, since the array was imported and never applied."
-		if len(findings) > 0 {
-			reason, findings = "the template in state has gone stale.\n\n"+findings[0].Detail, nil
-		}
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Nodearray %q remains in the cluster, and can still start nodes", spec.Name),
-			kept+"Set its MaxCount to 0 in CycleCloud, or create it again and destroy it. It was not disabled, because "+reason)
+			kept+"Set its MaxCount to 0 in CycleCloud, or create it again and destroy it. It was not disabled, because "+deleted.Obstacle.Error())
 	}
 	if err == nil && deleted.Running && (deleted.Fate == cyclecloud.Removed || deleted.Fate == cyclecloud.Disabled) {
 		findings = append(findings, nodearray.StepAfterDelete(spec)...)
