@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -136,20 +135,4 @@ func configureAzure(ctx context.Context, config configModel, version string, run
 	}
 	runtime.CycleCloud = sync.OnceValues(func() (*cyclecloud.Client, error) { return server.client(version, azureClient) })
 	return diags
-}
-
-// parseVariable reads a variable that is not text, and returns fallback if it is not set.
-func parseVariable[T any](name string, fallback T, parse func(string) (T, error)) (T, error) {
-	text := os.Getenv(name)
-	if text == "" {
-		return fallback, nil
-	}
-	value, err := parse(text)
-	if numeric, ok := errors.AsType[*strconv.NumError](err); ok {
-		err = numeric.Err
-	}
-	if err != nil {
-		return value, fmt.Errorf("the environment variable %s: %w", name, err)
-	}
-	return value, nil
 }

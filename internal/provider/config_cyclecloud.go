@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"os"
 	"strconv"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int32validator"
@@ -83,13 +85,13 @@ func (m cycleCloudModel) client(version string, azureClient func() (*azure.Clien
 
 	var skipErr, retriesErr, secretsErr error
 	if m.InsecureSkipVerify.IsNull() {
-		config.InsecureSkipVerify, skipErr = parseVariable("CYCLECLOUD_INSECURE_SKIP_VERIFY", false, strconv.ParseBool)
+		config.InsecureSkipVerify, skipErr = parseVariable("CYCLECLOUD_INSECURE_SKIP_VERIFY", "true or false", false, strconv.ParseBool)
 	}
 	if m.MaxRetries.IsNull() {
-		config.MaxRetries, retriesErr = parseVariable("CYCLECLOUD_MAX_RETRIES", defaultCycleCloudRetries, strconv.Atoi)
+		config.MaxRetries, retriesErr = parseVariable("CYCLECLOUD_MAX_RETRIES", "a whole number", defaultCycleCloudRetries, strconv.Atoi)
 	}
 	if m.SecretParameters.IsNull() {
-		config.SecretParameters, secretsErr = parseVariable("CYCLECLOUD_SECRET_PARAMETERS", nil, parseSecrets)
+		config.SecretParameters, secretsErr = parseVariable("CYCLECLOUD_SECRET_PARAMETERS", "a JSON object of strings", nil, parseSecrets)
 	}
 	if err := errors.Join(skipErr, retriesErr, secretsErr); err != nil {
 		return nil, err
@@ -97,11 +99,22 @@ func (m cycleCloudModel) client(version string, azureClient func() (*azure.Clien
 	return cyclecloud.New(config)
 }
 
-// parseSecrets drops the decoder's error, which can quote the text.
+// parseVariable reads a variable that is not text, and returns fallback if it is not set.
+// It drops the parser's error, which can quote a secret.
+func parseVariable[T any](name, form string, fallback T, parse func(string) (T, error)) (T, error) {
+	text := os.Getenv(name)
+	if text == "" {
+		return fallback, nil
+	}
+	value, err := parse(text)
+	if err != nil {
+		return value, fmt.Errorf("the environment variable %s must be %s", name, form)
+	}
+	return value, nil
+}
+
 func parseSecrets(text string) (map[string]string, error) {
 	var secrets map[string]string
-	if json.Unmarshal([]byte(text), &secrets) != nil {
-		return nil, errors.New(`it must be a JSON object of strings, such as {"NAME": "value"}`)
-	}
-	return secrets, nil
+	err := json.Unmarshal([]byte(text), &secrets)
+	return secrets, err
 }

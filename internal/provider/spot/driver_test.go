@@ -52,7 +52,6 @@ var schemas = sync.OnceValue(func() *tfprotov6.GetProviderSchemaResponse {
 // A driver plays the CLI's part for one nodearray, hundreds of times faster.
 type driver struct {
 	t        *testing.T
-	cloud    *acctest.Cloud
 	settings arguments
 
 	state   *tfprotov6.DynamicValue
@@ -63,7 +62,7 @@ type driver struct {
 }
 
 func newDriver(t *testing.T, cloud *acctest.Cloud) *driver {
-	return &driver{t: t, cloud: cloud, settings: arguments{
+	return &driver{t: t, settings: arguments{
 		"azure": arguments{
 			"subscription_id": azuresim.ID, "access_token": azuresim.AccessToken,
 			"endpoints": arguments{"resource_manager": cloud.URL + azuresim.Path, "prices": cloud.URL + azuresim.Path},

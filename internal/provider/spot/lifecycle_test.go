@@ -316,6 +316,22 @@ func TestProviderFaultsNameTheArgument(t *testing.T) {
 	d.apply(sound()).fails("[check-postponed]", "CYCLECLOUD_URL")
 }
 
+func TestEnvironmentVariables(t *testing.T) {
+	cloud := acctest.Start(t)
+	url, _ := cloud.ListenTLS(t, false)
+	for name, value := range cloud.Environment() {
+		t.Setenv(name, value)
+	}
+	t.Setenv("CYCLECLOUD_URL", url+cyclesim.Path)
+	t.Setenv("CYCLECLOUD_INSECURE_SKIP_VERIFY", "1")
+	d := &driver{t: t, settings: arguments{}}
+	d.converge(sound())
+
+	t.Setenv("CYCLECLOUD_SECRET_PARAMETERS", cyclesim.Secret)
+	t.Setenv("CYCLECLOUD_MAX_RETRIES", "many")
+	d.plan(sound()).fails("must be a JSON object", "must be a whole number")
+}
+
 func TestImportOfAnArrayFromTheTemplate(t *testing.T) {
 	cloud, d := start(t)
 	d.importArray("htc").fails("CLUSTER,NAME")
