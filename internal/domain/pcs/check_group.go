@@ -92,6 +92,8 @@ type InstanceTypes struct {
 	Undescribed []string
 	// Denied lists those of them that EC2 says it does not have.
 	Denied []string
+	// Tentative means that EC2 was not asked, and may yet add a core or GPU count.
+	Tentative bool
 }
 
 // CheckDescribed reports the types that nothing describes.

@@ -82,3 +82,8 @@ type Queue struct {
 	Object
 	GroupIDs []string
 }
+
+// SameConfiguration compares all that an update can change but the tags.
+func (q Queue) SameConfiguration(other Queue) bool {
+	return SameMembers(q.GroupIDs, other.GroupIDs) && q.Custom.Equal(other.Custom)
+}

@@ -68,6 +68,7 @@ type Profile struct {
 	Missing bool
 	// RoleName is empty if the profile has no role.
 	RoleName, RolePath string
+	Created            time.Time
 }
 
 // The states of a reservation that the provider tells apart.

@@ -100,6 +100,11 @@ func (g Group) SameConfiguration(other Group) bool {
 		g.IdleSeconds == other.IdleSeconds && g.Lifecycle.Equal(other.Lifecycle) && g.Custom.Equal(other.Custom)
 }
 
+// InheritsIdleTime reports whether the group's idle time may be just its cluster's, which PCS may show in its place.
+func (g Group) InheritsIdleTime(cluster Cluster) bool {
+	return g.IdleSeconds == cluster.Options.IdleSeconds
+}
+
 // SameMembers compares two lists whose order has no meaning.
 func SameMembers(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))

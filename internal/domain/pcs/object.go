@@ -43,10 +43,10 @@ type Status string
 
 // The statuses that the provider tells apart.
 const (
-	StatusActive   Status = "ACTIVE"
-	StatusCreating Status = "CREATING"
-	StatusDeleting Status = "DELETING"
-	StatusDeleted  Status = "DELETED"
+	StatusActive       Status = "ACTIVE"
+	StatusUpdateFailed Status = "UPDATE_FAILED"
+	StatusDeleting     Status = "DELETING"
+	StatusDeleted      Status = "DELETED"
 )
 
 // Busy reports whether the status will change by itself.

@@ -93,8 +93,11 @@ func (g Group) Parked() bool {
 
 // HeldBack reports whether an edit waits for the group's association.
 func (g Group) HeldBack() bool {
-	return g.Linked() && !g.Stated().Capacity.Equal(g.onBase().Capacity)
+	return g.Linked() && !g.RunsOn(g.Stated().Capacity)
 }
+
+// RunsOn reports whether PCS holds the group with a stated capacity.
+func (g Group) RunsOn(stated Capacity) bool { return stated.Equal(g.onBase().Capacity) }
 
 // MayHaveCopy reports whether the group's template needs a look before the group can be stated.
 func (g Group) MayHaveCopy() bool {

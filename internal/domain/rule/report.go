@@ -32,6 +32,20 @@ func (r *Report) Add(findings ...Finding) {
 	r.Findings = append(r.Findings, findings...)
 }
 
+// Relocate moves findings from one top-level attribute to another, for a type that names it differently.
+// An empty from matches every attribute.
+func (r *Report) Relocate(from, to string) {
+	for i, finding := range r.Findings {
+		switch {
+		case len(finding.Path) == 0:
+		case from == "":
+			r.Findings[i].Path = Attr(to)
+		case finding.Path[0].Name == from:
+			r.Findings[i].Path = append(Attr(to), finding.Path[1:]...)
+		}
+	}
+}
+
 // Postpone records that rules could not run. The reason names the missing
 // fact, and the argument or permission that would supply it.
 func (r *Report) Postpone(reason string, rules ...*Rule) {

@@ -96,6 +96,11 @@ func (n Node) CheckTopologyChange(report *rule.Report, from Version) {
 			"Set Sockets to choose the layout yourself.", from, before, n.Version.Value, after))
 }
 
+// UpgradeRules lists the rules that CheckUpgrade runs.
+func UpgradeRules() []*rule.Rule {
+	return []*rule.Rule{autodetectNeedsSockets, socketsHardware, topologyUnset, topologyChanges}
+}
+
 // CheckUpgrade reports what an upgrade to the node's version does to a group
 // that stays as it is: a new topology, or nodes that no longer register.
 func (n Node) CheckUpgrade(report *rule.Report, from Version) {

@@ -1,0 +1,197 @@
+// Package awscloud reads and writes PCS, EC2 and IAM in the domain's terms.
+// It does the waiting, retrying, caching and locking.
+//
+// Exported reads are cached for the run, which is one plan or one apply. Writes
+// read afresh under the object's lock, and drop what they outdate.
+package awscloud
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+)
+
+// requestTimeout bounds one attempt, so that a silent server cannot hang a plan.
+const requestTimeout = time.Minute
+
+// Config says how to reach AWS. What is empty comes from the SDK's environment variables and files.
+type Config struct {
+	Region  string
+	Profile string
+	// MaxRetries is nil for the default.
+	MaxRetries  *int
+	AssumeRole  AssumeRole
+	Endpoints   Endpoints
+	DefaultTags map[string]string
+	// AppID is added to the user agent.
+	AppID string
+}
+
+// AssumeRole is a role to assume, if RoleARN is set.
+type AssumeRole struct {
+	RoleARN, SessionName, ExternalID string
+	Duration                         time.Duration
+}
+
+// Endpoints are URLs in place of AWS's own.
+type Endpoints struct{ PCS, EC2, IAM, STS string }
+
+// Connector builds a Client on first use, so that a run which never touches AWS needs no credentials.
+type Connector struct {
+	Config Config
+
+	loaded    lazy[aws.Config]
+	connected lazy[*Client]
+}
+
+type lazy[T any] struct {
+	once  sync.Once
+	value T
+	err   error
+}
+
+func (l *lazy[T]) get(build func() (T, error)) (T, error) {
+	l.once.Do(func() { l.value, l.err = build() })
+	return l.value, l.err
+}
+
+// Region finds the region with no network call. It is empty if none is configured.
+func (c *Connector) Region(ctx context.Context) string {
+	if c.Config.Region != "" {
+		return c.Config.Region
+	}
+	loaded, _ := c.load(ctx)
+	return loaded.Region
+}
+
+func (c *Connector) load(ctx context.Context) (aws.Config, error) {
+	return c.loaded.get(func() (aws.Config, error) {
+		return config.LoadDefaultConfig(ctx,
+			config.WithRegion(c.Config.Region),
+			config.WithSharedConfigProfile(c.Config.Profile),
+			config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout)),
+		)
+	})
+}
+
+// Connect returns the run's Client.
+func (c *Connector) Connect(ctx context.Context) (*Client, error) {
+	return c.connected.get(func() (*Client, error) {
+		sdk, err := c.load(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("loading the AWS configuration: %w", err)
+		}
+		if sdk.Region == "" {
+			return nil, errors.New("no AWS region is configured: set aws.region in the provider block, or AWS_REGION")
+		}
+		client := newClient(sdk.Copy(), c.Config)
+		if _, err := client.credentials.Retrieve(ctx); err != nil {
+			return nil, fmt.Errorf("getting AWS credentials (to plan without them, set offline = true): %w", explain(err))
+		}
+		return client, nil
+	})
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	pcs *pcsapi.Client
+	ec2 *ec2.Client
+	iam *iam.Client
+	sts *sts.Client
+
+	region      string
+	credentials aws.CredentialsProvider
+	defaultTags map[string]string
+	clock       serverClock
+	locks       locks
+
+	clusters     memo[string, pcs.Cluster]
+	groups       memo[pcs.Ref, pcs.Group]
+	queues       memo[pcs.Ref, pcs.Queue]
+	children     memo[pcs.Ref, []pcs.Object]
+	tags         memo[string, pcs.Tags]
+	templates    memo[pcs.TemplateRef, pcs.Template]
+	subnets      memo[string, []pcs.Subnet]
+	zones        memo[string, []string]
+	specs        memo[string, hardware.Spec]
+	profiles     memo[string, pcs.Profile]
+	reservations memo[string, pcs.Reservation]
+	account      lazy[string]
+}
+
+func newClient(sdk aws.Config, settings Config) *Client {
+	client := &Client{region: sdk.Region, defaultTags: settings.DefaultTags}
+	attempts := cmp.Or(sdk.RetryMaxAttempts, defaultAttempts)
+	if settings.MaxRetries != nil {
+		attempts = *settings.MaxRetries + 1
+	}
+	sdk.RetryMaxAttempts = attempts
+	sdk.Retryer = func() aws.Retryer { return newRetryer(attempts) }
+	sdk.AppID = cmp.Or(sdk.AppID, settings.AppID)
+	sdk.APIOptions = append(sdk.APIOptions, client.clock.observe, logCalls)
+
+	newSTS := func() *sts.Client {
+		return sts.NewFromConfig(sdk, func(o *sts.Options) { override(&o.BaseEndpoint, settings.Endpoints.STS) })
+	}
+	if role := settings.AssumeRole; role.RoleARN != "" {
+		sdk.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(newSTS(), role.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+			o.RoleSessionName, o.Duration, o.ExternalID = role.SessionName, role.Duration, optional(role.ExternalID)
+		}))
+	}
+	client.credentials = sdk.Credentials
+	client.sts = newSTS()
+	client.pcs = pcsapi.NewFromConfig(sdk, func(o *pcsapi.Options) { override(&o.BaseEndpoint, settings.Endpoints.PCS) })
+	client.ec2 = ec2.NewFromConfig(sdk, func(o *ec2.Options) { override(&o.BaseEndpoint, settings.Endpoints.EC2) })
+	client.iam = iam.NewFromConfig(sdk, func(o *iam.Options) { override(&o.BaseEndpoint, settings.Endpoints.IAM) })
+	return client
+}
+
+func override(endpoint **string, url string) {
+	if url != "" {
+		*endpoint = &url
+	}
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// Now is the time on AWS's clock, as of its last reply. Blocks end by that clock, not by the caller's.
+func (c *Client) Now() time.Time { return c.clock.now() }
+
+// CheckReach refuses an ARN in another region or account, where "not found" would not mean "deleted".
+func (c *Client) CheckReach(ctx context.Context, arn pcs.ARN) error {
+	if arn.Region != c.region {
+		return fmt.Errorf("it is in %s, and the provider is configured for %s", arn.Region, c.region)
+	}
+	// STS may be out of reach in a private network. PCS's own answer then stands.
+	account, _ := c.account.get(func() (string, error) {
+		out, err := c.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+		if err != nil {
+			return "", err
+		}
+		return aws.ToString(out.Account), nil
+	})
+	if account != "" && account != arn.Account {
+		return fmt.Errorf("it is in account %s, and the credentials are for %s", arn.Account, account)
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package awscloud
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
+	pcstypes "github.com/aws/aws-sdk-go-v2/service/pcs/types"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+)
+
+const (
+	pageSize      = 100
+	parallelReads = 8
+)
+
+// Object reads what every kind has, tags included.
+func (c *Client) Object(ctx context.Context, ref pcs.Ref) (pcs.Object, error) {
+	switch ref.Kind {
+	case pcs.KindGroup:
+		group, err := c.Group(ctx, ref)
+		return group.Object, err
+	case pcs.KindQueue:
+		queue, err := c.TaggedQueue(ctx, ref)
+		return queue.Object, err
+	default:
+		cluster, err := c.TaggedCluster(ctx, ref)
+		return cluster.Object, err
+	}
+}
+
+// fetchObject reads afresh, without tags.
+func (c *Client) fetchObject(ctx context.Context, ref pcs.Ref) (pcs.Object, error) {
+	switch ref.Kind {
+	case pcs.KindGroup:
+		group, err := c.fetchBareGroup(ctx, ref)
+		return group.Object, err
+	case pcs.KindQueue:
+		queue, err := c.fetchQueue(ctx, ref)
+		return queue.Object, err
+	default:
+		cluster, err := c.fetchCluster(ctx, ref.Cluster)
+		return cluster.Object, err
+	}
+}
+
+// readError tells absence from denial. PCS denies calls on a cluster that it
+// does not know, so a denial counts as absence only if a listing confirms it.
+func (c *Client) readError(ctx context.Context, ref pcs.Ref, err error) error {
+	if hasCode(err, codeNotFound) {
+		return notFound(ref.Label())
+	}
+	if hasCode(err, codeDenied) {
+		clusters, listErr := c.fetchList(ctx, pcs.Ref{Kind: pcs.KindCluster})
+		if listErr == nil && !slices.ContainsFunc(clusters, func(cluster pcs.Object) bool { return cluster.Is(ref.Cluster) }) {
+			return notFound(pcs.KindCluster.Named(ref.Cluster))
+		}
+	}
+	return explain(err)
+}
+
+// inCluster addresses a child's cluster by id, so that the cache has one key for it.
+func (c *Client) inCluster(ctx context.Context, ref pcs.Ref) (pcs.Ref, error) {
+	if ref.Kind == pcs.KindCluster || pcs.IsID(ref.Cluster) {
+		return ref, nil
+	}
+	cluster, err := c.Cluster(ctx, ref.Cluster)
+	ref.Cluster = cluster.ID
+	return ref, err
+}
+
+func byName(object pcs.Object) pcs.Ref {
+	if object.Kind == pcs.KindCluster {
+		return pcs.ClusterRef(object.Name)
+	}
+	return pcs.Ref{Kind: object.Kind, Cluster: object.ClusterID, Child: object.Name}
+}
+
+// forget drops what the cache holds of an object that was written.
+func (c *Client) forget(object pcs.Object) {
+	c.tags.forget(object.ARN)
+	if object.Kind == pcs.KindCluster {
+		c.clusters.forget(object.ID, object.Name)
+		c.children.forget(pcs.Ref{Kind: pcs.KindCluster})
+		return
+	}
+	c.groups.forget(object.Ref(), byName(object))
+	c.queues.forget(object.Ref(), byName(object))
+	c.children.forget(pcs.Ref{Kind: object.Kind, Cluster: object.ClusterID})
+}
+
+// List gives names, ids and statuses: of all clusters, or of one cluster's groups or queues.
+func (c *Client) List(ctx context.Context, kind pcs.Kind, cluster string) ([]pcs.Object, error) {
+	scope, err := c.inCluster(ctx, pcs.Ref{Kind: kind, Cluster: cluster})
+	if err != nil {
+		return nil, err
+	}
+	return c.children.get(scope, func() ([]pcs.Object, error) { return c.fetchList(ctx, scope) })
+}
+
+// readAll reads each listed child, but for those that are on their way out.
+func readAll[T any](ctx context.Context, c *Client, kind pcs.Kind, cluster string, read func(context.Context, pcs.Ref) (T, error)) ([]T, error) {
+	listed, err := c.List(ctx, kind, cluster)
+	if err != nil {
+		return nil, err
+	}
+	results := make([][]T, len(listed))
+	var reads errgroup.Group
+	reads.SetLimit(parallelReads)
+	for i, object := range listed {
+		reads.Go(func() error {
+			if object.Status == pcs.StatusDeleting {
+				return nil
+			}
+			child, err := read(ctx, object.Ref())
+			if errors.Is(err, ErrNotFound) {
+				return nil
+			}
+			results[i] = []T{child}
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(results...), nil
+}
+
+func (c *Client) fetchList(ctx context.Context, scope pcs.Ref) ([]pcs.Object, error) {
+	var objects []pcs.Object
+	add := func(id, arn, name *string, status pcs.Status) {
+		if status != pcs.StatusDeleted {
+			objects = append(objects, pcs.Object{
+				Kind: scope.Kind, ID: aws.ToString(id), ARN: aws.ToString(arn), Name: aws.ToString(name), ClusterID: scope.Cluster, Status: status,
+			})
+		}
+	}
+	var err error
+	switch size := aws.Int32(pageSize); scope.Kind {
+	case pcs.KindCluster:
+		pages := pcsapi.NewListClustersPaginator(c.pcs, &pcsapi.ListClustersInput{MaxResults: size})
+		err = eachPage(ctx, pages, func(page *pcsapi.ListClustersOutput) {
+			for _, item := range page.Clusters {
+				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))
+			}
+		})
+	case pcs.KindGroup:
+		pages := pcsapi.NewListComputeNodeGroupsPaginator(c.pcs, &pcsapi.ListComputeNodeGroupsInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
+		err = eachPage(ctx, pages, func(page *pcsapi.ListComputeNodeGroupsOutput) {
+			for _, item := range page.ComputeNodeGroups {
+				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))
+			}
+		})
+	case pcs.KindQueue:
+		pages := pcsapi.NewListQueuesPaginator(c.pcs, &pcsapi.ListQueuesInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
+		err = eachPage(ctx, pages, func(page *pcsapi.ListQueuesOutput) {
+			for _, item := range page.Queues {
+				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))
+			}
+		})
+	}
+	return objects, err
+}
+
+type paginator[Page, Options any] interface {
+	HasMorePages() bool
+	NextPage(ctx context.Context, options ...func(*Options)) (Page, error)
+}
+
+func eachPage[Page, Options any](ctx context.Context, pages paginator[Page, Options], visit func(Page)) error {
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return explain(err)
+		}
+		visit(page)
+	}
+	return nil
+}
+
+func errorTexts(infos []pcstypes.ErrorInfo) []string {
+	var texts []string
+	for _, info := range infos {
+		texts = append(texts, aws.ToString(info.Code)+": "+aws.ToString(info.Message))
+	}
+	return texts
+}

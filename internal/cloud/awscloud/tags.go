@@ -1,0 +1,65 @@
+package awscloud
+
+import (
+	"context"
+	"errors"
+
+	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+)
+
+func (c *Client) cachedTags(ctx context.Context, object pcs.Object) (pcs.Tags, error) {
+	return c.tags.get(object.ARN, func() (pcs.Tags, error) { return c.fetchTags(ctx, object) })
+}
+
+func (c *Client) fetchTags(ctx context.Context, object pcs.Object) (pcs.Tags, error) {
+	out, err := c.pcs.ListTagsForResource(ctx, &pcsapi.ListTagsForResourceInput{ResourceArn: &object.ARN})
+	if hasCode(err, codeNotFound) {
+		return nil, notFound(object.Label())
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	return out.Tags, nil
+}
+
+// retagAround changes an object's tags in the order that pcs.TagChange asks for.
+func (c *Client) retagAround(ctx context.Context, object pcs.Object, next pcs.Tags, update func() error) error {
+	change := object.Tags.ChangeTo(next)
+	if err := c.tag(ctx, object, change.Before); err != nil {
+		return err
+	}
+	if err := update(); err != nil {
+		return err
+	}
+	return errors.Join(c.tag(ctx, object, change.After), c.untag(ctx, object, change.Removed))
+}
+
+func (c *Client) tag(ctx context.Context, object pcs.Object, tags pcs.Tags) error {
+	if len(tags) == 0 {
+		return nil
+	}
+	return c.write(ctx, object.Ref().Cluster, func() error {
+		_, err := c.pcs.TagResource(ctx, &pcsapi.TagResourceInput{ResourceArn: &object.ARN, Tags: tags})
+		return err
+	})
+}
+
+func (c *Client) untag(ctx context.Context, object pcs.Object, keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	return c.write(ctx, object.Ref().Cluster, func() error {
+		_, err := c.pcs.UntagResource(ctx, &pcsapi.UntagResourceInput{ResourceArn: &object.ARN, TagKeys: keys})
+		return err
+	})
+}
+
+// nonEmpty leaves an empty map out of a request, where PCS wants at least one entry.
+func nonEmpty(tags pcs.Tags) map[string]string {
+	if len(tags) == 0 {
+		return nil
+	}
+	return tags
+}

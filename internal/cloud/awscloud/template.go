@@ -1,0 +1,95 @@
+package awscloud
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+)
+
+// Template reads one version of a launch template. One that does not exist comes back Missing.
+func (c *Client) Template(ctx context.Context, ref pcs.TemplateRef) (pcs.Template, error) {
+	return c.templates.get(ref, func() (pcs.Template, error) { return c.fetchTemplate(ctx, ref) })
+}
+
+func (c *Client) fetchTemplate(ctx context.Context, ref pcs.TemplateRef) (pcs.Template, error) {
+	version, err := c.fetchTemplateVersion(ctx, ref)
+	switch missing := missingPart(err); {
+	case missing != "":
+		return pcs.Template{Ref: ref, Missing: missing}, nil
+	case err != nil:
+		return pcs.Template{}, err
+	default:
+		return templateFromAPI(version), nil
+	}
+}
+
+func (c *Client) fetchTemplateVersion(ctx context.Context, ref pcs.TemplateRef) (version ec2types.LaunchTemplateVersion, err error) {
+	err = pollBriefly(ctx, consistencyLag, func() error {
+		out, err := c.ec2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
+			LaunchTemplateId: &ref.ID, Versions: []string{ref.Version},
+		})
+		if err != nil {
+			return explain(err)
+		}
+		if len(out.LaunchTemplateVersions) == 0 || out.LaunchTemplateVersions[0].LaunchTemplateData == nil {
+			return errEmptyReply
+		}
+		version = out.LaunchTemplateVersions[0]
+		return nil
+	}, func(err error) bool { return missingPart(err) != "" })
+	return version, err
+}
+
+func missingPart(err error) string {
+	switch code := errorCode(err); {
+	case !strings.HasPrefix(code, "InvalidLaunchTemplate"):
+		return ""
+	case strings.HasSuffix(code, ".VersionNotFound"):
+		return pcs.MissingVersion
+	case strings.Contains(code, ".NotFound"), strings.HasSuffix(code, "Id.Malformed"):
+		return pcs.MissingTemplate
+	default:
+		return ""
+	}
+}
+
+func templateFromAPI(version ec2types.LaunchTemplateVersion) pcs.Template {
+	data := orZero(version.LaunchTemplateData)
+	placement, target := orZero(data.Placement), orZero(orZero(data.CapacityReservationSpecification).CapacityReservationTarget)
+	template := pcs.Template{
+		Ref:                pcs.TemplateRef{ID: aws.ToString(version.LaunchTemplateId), Version: strconv.FormatInt(aws.ToInt64(version.VersionNumber), 10)},
+		Name:               aws.ToString(version.LaunchTemplateName),
+		Description:        aws.ToString(version.VersionDescription),
+		AMI:                aws.ToString(data.ImageId),
+		InstanceType:       string(data.InstanceType),
+		UserData:           aws.ToString(data.UserData),
+		CoreCount:          int(aws.ToInt32(orZero(data.CpuOptions).CoreCount)),
+		SecurityGroupIDs:   data.SecurityGroupIds,
+		SecurityGroupNames: data.SecurityGroups,
+		HasElasticDevices:  len(data.ElasticGpuSpecifications)+len(data.ElasticInferenceAccelerators) > 0, //nolint:staticcheck // old templates still have them
+		MarketType:         string(orZero(data.InstanceMarketOptions).MarketType),
+		ReservationID:      aws.ToString(target.CapacityReservationId),
+		ReservationGroup:   aws.ToString(target.CapacityReservationResourceGroupArn),
+		PlacementGroup:     cmp.Or(aws.ToString(placement.GroupName), aws.ToString(placement.GroupId)),
+		Tenancy:            string(placement.Tenancy),
+		Zone:               cmp.Or(aws.ToString(placement.AvailabilityZone), aws.ToString(placement.AvailabilityZoneId)),
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(template.UserData); err == nil {
+		template.UserData = string(decoded)
+	}
+	for _, nic := range data.NetworkInterfaces {
+		template.Interfaces = append(template.Interfaces, pcs.Interface{
+			Type: aws.ToString(nic.InterfaceType), Card: int(aws.ToInt32(nic.NetworkCardIndex)), Device: int(aws.ToInt32(nic.DeviceIndex)),
+			SubnetID: aws.ToString(nic.SubnetId), SecurityGroupIDs: nic.Groups,
+		})
+	}
+	return template
+}

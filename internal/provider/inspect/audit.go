@@ -1,0 +1,97 @@
+package inspect
+
+import (
+	"context"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+// Audit is every rule's verdict on a live cluster.
+type Audit struct {
+	Cluster pcs.Cluster
+	// Reports has the cluster first, then its groups, then its queues.
+	Reports []ObjectReport
+	// Topology is by group name.
+	Topology map[string]slurm.Topology
+}
+
+// ObjectReport is what was found on one object.
+type ObjectReport struct {
+	Object pcs.Object
+	Report rule.Report
+}
+
+// Audit judges a cluster as it is or, if target is set, as it would be after an upgrade. It only reads.
+func (i *Inspector) Audit(ctx context.Context, client *awscloud.Client, nameOrID string, target slurm.Version) (Audit, error) {
+	live, err := client.Cluster(ctx, nameOrID)
+	if err != nil {
+		return Audit{}, err
+	}
+	groups, err := client.Groups(ctx, live.ID)
+	if err != nil {
+		return Audit{}, err
+	}
+	queues, err := client.Queues(ctx, live.ID)
+	if err != nil {
+		return Audit{}, err
+	}
+	if !target.Known() {
+		target = live.Version
+	}
+	// An audit is of what exists, so it has a ledger of its own, in which nothing is planned.
+	auditor := &Inspector{AWS: i.AWS, Hardware: i.Hardware, HardwareUnknown: i.HardwareUnknown}
+	cluster := auditor.Cluster(ctx, live.ID)
+	cluster.Versions = certain(target)
+
+	audit := Audit{Cluster: live, Topology: map[string]slurm.Topology{}}
+	add := func(object pcs.Object, check func(*rule.Report)) {
+		entry := ObjectReport{Object: object}
+		check(&entry.Report)
+		audit.Reports = append(audit.Reports, entry)
+	}
+	add(live.Object, func(report *rule.Report) {
+		slurm.CheckUpgradePath(report, live.Label(), live.Version, target)
+		slurm.CheckEndOfLife(report, live.Label(), target, client.Now())
+		live.CheckSettings(report, cluster.Versions.Of)
+		auditor.CheckCapacity(ctx, report, cluster, 0)
+	})
+	for _, held := range groups {
+		add(held.Object, func(report *rule.Report) { audit.Topology[held.Name] = auditor.auditGroup(ctx, report, cluster, held) })
+	}
+	for _, queue := range queues {
+		add(queue.Object, func(report *rule.Report) {
+			slurm.Subject{Name: queue.Label(), Version: cluster.Versions.Of}.CheckQueue(report, queue.Custom.Slurm)
+			auditor.CheckQueueSockets(ctx, report, cluster, queue)
+		})
+	}
+	return audit, nil
+}
+
+func (i *Inspector) auditGroup(ctx context.Context, report *rule.Report, cluster Parent, held pcs.Group) slurm.Topology {
+	group := i.Child(ctx, cluster, pcs.KindGroup, held.ID)
+	facts := i.GroupFacts(ctx, held.Stated(), cluster, cluster.Versions.Of, true)
+	if facts.Group.InheritsIdleTime(cluster.Cluster) {
+		facts.Group.IdleSeconds = 0
+	}
+	report.Add(facts.Group.CheckArguments()...)
+	facts.Check(report)
+	facts.Node().Check(report)
+	facts.Node().CheckTopologyChange(report, cluster.Cluster.Version)
+	held.CheckParked(report)
+
+	block := i.BlockOf(ctx, held)
+	link := Link{
+		Cluster: cluster, Group: group, OldGroupID: held.ID, ReservationID: block, PreviousID: block, Changing: true,
+		InstanceTypes: TypeNames(report, "", nil, group), Version: cluster.Versions.Of, ExpiryWarning: pcs.DefaultExpiryWarning,
+	}
+	if block != "" && block == held.AssociatedBlock() {
+		i.CheckLink(ctx, report, link)
+	} else {
+		i.CheckDirectLink(ctx, report, link, facts.Template.Value)
+	}
+	topology, _ := facts.Node().Topology()
+	return topology
+}

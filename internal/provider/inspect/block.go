@@ -1,0 +1,122 @@
+package inspect
+
+import (
+	"context"
+	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+// Link is a group's planned or present use of a Capacity Block.
+type Link struct {
+	Cluster, Group Parent
+	// OldGroupID is the group that the link is on now, if it exists.
+	OldGroupID    string
+	ReservationID string
+	// PreviousID is the block that the link has now. It is empty for a new link.
+	PreviousID string
+	// Direct is set when the group's own template targets the block.
+	Direct bool
+	// Changing is set when the plan changes the link or the group.
+	Changing bool
+
+	InstanceTypes fact.Of[[]string]
+	Version       fact.Of[slurm.Version]
+	ExpiryWarning time.Duration
+	// Recorded is the block as last seen, for when EC2 cannot be asked or has forgotten it.
+	Recorded pcs.Reservation
+}
+
+// CheckLink runs every block rule that concerns a link's block and its fit.
+func (i *Inspector) CheckLink(ctx context.Context, report *rule.Report, link Link) pcs.LinkFacts {
+	group := link.Group.Group
+	facts := pcs.LinkFacts{
+		Name: link.Group.Key.Label(), IsNew: link.ReservationID != link.PreviousID, Direct: link.Direct,
+		Block: i.Reservation(ctx, link.ReservationID), Now: i.Now(ctx),
+		InstanceTypes: link.InstanceTypes, Version: link.Version, GovCloud: i.govCloud(ctx, group.ProfileARN),
+	}
+	if facts.IsNew {
+		facts.Previous = i.Reservation(ctx, link.PreviousID)
+	}
+	if link.Group.Known {
+		facts.Max = fact.Of[int]{Value: group.Max, Known: group.Max != fact.PendingCount}
+		facts.Subnets, facts.Template = i.subnets(ctx, group.SubnetIDs), i.Template(ctx, group.Template)
+		facts.Others = i.otherShares(ctx, link, facts)
+	} else if facts.Block.Known && !link.Group.Key.Pending() {
+		facts.Max.Why, facts.Subnets.Why = link.Group.Why, link.Group.Why
+	}
+	facts.Check(report)
+
+	expiry := pcs.Expiry{Name: facts.Name, Block: facts.Block.Value, Now: facts.Now, Warning: link.ExpiryWarning}
+	if !facts.IsNew && !facts.Block.Known {
+		expiry.Block = link.Recorded
+	}
+	// A new link to a block that cannot be used has its finding already.
+	if expiry.Due() && (!facts.IsNew || expiry.Block.IsBlock && expiry.Block.Linkable()) {
+		var queues fact.Of[[]pcs.Queue]
+		if link.OldGroupID != "" {
+			queues = i.Queues(ctx, link.Cluster.Key.Cluster)
+			queues.Value = pcs.Holding(queues.Value, link.OldGroupID)
+		}
+		expiry.Check(report, queues)
+	}
+	return facts
+}
+
+// otherShares finds the other groups on a block: those planned so far, and the cluster's live ones.
+func (i *Inspector) otherShares(ctx context.Context, link Link, facts pcs.LinkFacts) fact.Of[[]pcs.Share] {
+	if !facts.Block.Known || facts.Block.Value.Dead() {
+		return fact.Of[[]pcs.Share]{}
+	}
+	self := link.Group.Key
+	others := fact.Is[[]pcs.Share](nil)
+	planned := map[pcs.Ref]bool{self: true}
+	own := plannedLink{reservationID: link.ReservationID, share: pcs.Share{Group: self.Child, Max: link.Group.Group.Max}}
+	i.Ledger.link(self, own, func(key pcs.Ref, other plannedLink) {
+		if planned[key] = true; key != self && other.reservationID == link.ReservationID {
+			others.Value = append(others.Value, other.share)
+		}
+	})
+	if !link.Changing && facts.Max.Value == facts.Block.Value.Size {
+		return others
+	}
+	live := i.liveGroups(ctx, link.Cluster)
+	others.Known, others.Why = live.Known || live.Why == "", live.Why
+	for _, held := range live.Value {
+		if !planned[withName(self, held.Name)] && held.ID != link.OldGroupID && !i.Ledger.Leaving(held.ID) && i.BlockOf(ctx, held) == link.ReservationID {
+			others.Value = append(others.Value, pcs.Share{Group: held.Name, Max: held.Max})
+		}
+	}
+	return others
+}
+
+// BlockOf is the block that a group, as PCS holds it, is on or was parked from. It is empty if there is none.
+func (i *Inspector) BlockOf(ctx context.Context, held pcs.Group) string {
+	stated := held.Stated()
+	if stated.PurchaseOption != pcs.CapacityBlock {
+		return ""
+	}
+	if !held.Linked() {
+		if direct := i.Template(ctx, stated.Template).Value.ReservationID; direct != "" {
+			return direct
+		}
+	}
+	return held.AssociatedBlock()
+}
+
+// CheckDirectLink runs the block rules on a group whose own template targets a block.
+func (i *Inspector) CheckDirectLink(ctx context.Context, report *rule.Report, link Link, template pcs.Template) {
+	if link.Group.Group.PurchaseOption != pcs.CapacityBlock || !template.TargetsBlock() {
+		return
+	}
+	report.Add(pcs.CheckSingleBlock(link.Group.Key.Label(), template.ReservationGroup)...)
+	if template.ReservationID != "" {
+		link.ReservationID, link.Direct, link.ExpiryWarning = template.ReservationID, true, pcs.DefaultExpiryWarning
+		link.InstanceTypes = TypeNames(report, "", nil, link.Group)
+		i.CheckLink(ctx, report, link)
+	}
+	report.Relocate(pcs.ArgReservation, pcs.ArgTemplate)
+}

@@ -1,0 +1,160 @@
+// Package inspect gathers the facts that the PCS rules need, and runs them.
+//
+// A fact about a parent comes from an explicit argument, else from the parent
+// as planned in this run (the ledger), else from the cloud. Nothing here knows
+// Terraform's types, so plans and the audit share it.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+)
+
+// Inspector serves one plan or one apply.
+type Inspector struct {
+	// AWS is nil while the provider's aws argument is not known.
+	AWS     *awscloud.Connector
+	Offline bool
+
+	Hardware        hardware.Catalog
+	HardwareUnknown bool
+
+	Ledger Ledger
+}
+
+// errNotAsked stands for a read that was not made, because the provider is offline or not configured yet.
+var errNotAsked = errors.New("the cloud was not asked")
+
+func ask[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client) (T, error)) (value T, err error) {
+	if i.Offline || i.AWS == nil {
+		return value, errNotAsked
+	}
+	client, err := i.AWS.Connect(ctx)
+	if err != nil {
+		return value, err
+	}
+	return read(client)
+}
+
+// learn makes a fact of a read. Only a denied or failed one is worth a mention.
+func learn[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client) (T, error)) fact.Of[T] {
+	value, err := ask(ctx, i, read)
+	switch {
+	case err == nil:
+		return fact.Is(value)
+	case errors.Is(err, errNotAsked), errors.Is(err, awscloud.ErrNotFound):
+		return fact.Of[T]{}
+	default:
+		return fact.Lacking[T]("%v", err)
+	}
+}
+
+// Now is AWS's time if it has been asked, and otherwise this machine's.
+func (i *Inspector) Now(ctx context.Context) time.Time {
+	if now, err := ask(ctx, i, func(client *awscloud.Client) (time.Time, error) { return client.Now(), nil }); err == nil {
+		return now
+	}
+	return time.Now()
+}
+
+// Types describes instance types from the provider's hardware, the table and EC2, in that order.
+func (i *Inspector) Types(ctx context.Context, names []string) pcs.InstanceTypes {
+	names, complete := fact.Settled(names)
+	if i.HardwareUnknown {
+		return pcs.InstanceTypes{}
+	}
+	types := pcs.InstanceTypes{Specs: fact.Of[[]hardware.Spec]{Known: complete}}
+	for _, name := range names {
+		spec, described := i.Hardware.Lookup(name)
+		var err error
+		if !spec.Complete() {
+			var fromEC2 hardware.Spec
+			fromEC2, err = ask(ctx, i, func(client *awscloud.Client) (hardware.Spec, error) { return client.InstanceType(ctx, name) })
+			spec, described = spec.Or(fromEC2), described || err == nil
+		}
+		denied := errors.Is(err, awscloud.ErrNotFound)
+		if !described {
+			types.Undescribed = append(types.Undescribed, name)
+			if denied {
+				types.Denied = append(types.Denied, name)
+			}
+		}
+		types.Tentative = types.Tentative || err != nil && !denied && (spec.Cores == 0 || spec.GPUs == nil)
+		spec.Name = name
+		types.Specs.Value = append(types.Specs.Value, spec)
+	}
+	return types
+}
+
+// Queues reads a cluster's queues.
+func (i *Inspector) Queues(ctx context.Context, cluster string) fact.Of[[]pcs.Queue] {
+	return learn(ctx, i, func(client *awscloud.Client) ([]pcs.Queue, error) { return client.Queues(ctx, cluster) })
+}
+
+// Reservation reads a capacity reservation.
+func (i *Inspector) Reservation(ctx context.Context, id string) fact.Of[pcs.Reservation] {
+	if id == "" || id == fact.Pending {
+		return fact.Of[pcs.Reservation]{}
+	}
+	return learn(ctx, i, func(client *awscloud.Client) (pcs.Reservation, error) { return client.Reservation(ctx, id) })
+}
+
+// Template reads a launch template version.
+func (i *Inspector) Template(ctx context.Context, ref pcs.TemplateRef) fact.Of[pcs.Template] {
+	if !ref.Known() {
+		return fact.Of[pcs.Template]{}
+	}
+	return learn(ctx, i, func(client *awscloud.Client) (pcs.Template, error) { return client.Template(ctx, ref) })
+}
+
+// Held reads a group as PCS holds it now.
+func (i *Inspector) Held(ctx context.Context, ref pcs.Ref) fact.Of[pcs.Group] {
+	return learn(ctx, i, func(client *awscloud.Client) (pcs.Group, error) { return client.Group(ctx, ref) })
+}
+
+// Object reads a cluster, group or queue as it is now.
+func (i *Inspector) Object(ctx context.Context, ref pcs.Ref) fact.Of[pcs.Object] {
+	return learn(ctx, i, func(client *awscloud.Client) (pcs.Object, error) { return client.Object(ctx, ref) })
+}
+
+func (i *Inspector) subnets(ctx context.Context, ids []string) fact.Of[[]pcs.Subnet] {
+	if _, complete := fact.Settled(ids); !complete || len(ids) == 0 {
+		return fact.Of[[]pcs.Subnet]{}
+	}
+	return learn(ctx, i, func(client *awscloud.Client) ([]pcs.Subnet, error) { return client.Subnets(ctx, ids) })
+}
+
+func (i *Inspector) liveGroups(ctx context.Context, cluster Parent) fact.Of[[]pcs.Group] {
+	if cluster.Creating {
+		return fact.Is[[]pcs.Group](nil)
+	}
+	if cluster.Object.ID == "" {
+		return fact.Of[[]pcs.Group]{}
+	}
+	return learn(ctx, i, func(client *awscloud.Client) ([]pcs.Group, error) { return client.Groups(ctx, cluster.Object.ID) })
+}
+
+// govCloud needs no cloud read. Without a region, an ARN's partition tells.
+func (i *Inspector) govCloud(ctx context.Context, arn string) fact.Of[bool] {
+	region := ""
+	if i.AWS != nil {
+		region = i.AWS.Region(ctx)
+	}
+	switch {
+	case region != "":
+		return fact.Is(strings.HasPrefix(region, "us-gov-"))
+	case strings.HasPrefix(arn, "arn:"):
+		return fact.Is(strings.HasPrefix(arn, "arn:aws-us-gov:"))
+	case i.AWS == nil:
+		return fact.Of[bool]{}
+	default:
+		return fact.Lacking[bool]("the region is not known; set `aws.region` in the provider block")
+	}
+}

@@ -1,0 +1,188 @@
+package inspect
+
+import (
+	"crypto/rand"
+	"sync"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+// Ledger remembers what this run has planned so far. Terraform plans a parent
+// first only if the child refers to it, and at apply plans only what changes, so
+// the ledger is a best effort and the cloud has the last word.
+//
+// Its keys name a cluster by name where that is known. The zero value is ready to use.
+type Ledger struct {
+	mu      sync.Mutex
+	planned map[pcs.Ref]*Parent
+	// entries holds each planned object once, in order.
+	entries []*Parent
+	leaving map[string]bool
+	claims  map[claimKey]Claim
+	links   map[pcs.Ref]plannedLink
+	said    map[string]bool
+}
+
+// Claim is an attached resource's hold on one field, or on the block, of its parent.
+type Claim struct {
+	// Owner tells a resource that is planned twice from a rival. New resources have none yet.
+	Owner         string
+	Custom        slurm.Custom
+	ReservationID string
+}
+
+// blockField is claimed as if it were a list of settings.
+const blockField slurm.Field = "block"
+
+type claimKey struct {
+	parent pcs.Ref
+	field  slurm.Field
+}
+
+type plannedLink struct {
+	reservationID string
+	share         pcs.Share
+}
+
+func (l *Ledger) lock() (unlock func()) {
+	l.mu.Lock()
+	if l.planned == nil {
+		l.planned, l.leaving, l.claims = map[pcs.Ref]*Parent{}, map[string]bool{}, map[claimKey]Claim{}
+		l.links, l.said = map[pcs.Ref]plannedLink{}, map[string]bool{}
+	}
+	return l.mu.Unlock
+}
+
+func withName(key pcs.Ref, nameOrID string) pcs.Ref {
+	if key.Kind == pcs.KindCluster {
+		key.Cluster = nameOrID
+	} else {
+		key.Child = nameOrID
+	}
+	return key
+}
+
+// Plan records an object as it will be after this run.
+func (l *Ledger) Plan(object Parent) {
+	defer l.lock()()
+	object.Planned = true
+	if object.Replaces != "" {
+		l.leaving[object.Replaces] = true
+	}
+	key := object.Key
+	if object.Object.Name == fact.Pending {
+		// A replacement is planned twice, and must be counted once.
+		key = withName(key, "replacing "+object.Replaces)
+		if object.Replaces == "" {
+			key = withName(key, "new "+rand.Text())
+		}
+	}
+	entry, again := l.planned[key]
+	if !again {
+		entry = &Parent{}
+		l.planned[key], l.entries = entry, append(l.entries, entry)
+	}
+	// Namesakes in clusters that have no name yet cannot be told apart.
+	object.retired = again && key.Cluster == fact.Pending && (entry.retired || object.Replaces == "")
+	*entry = object
+	if object.Object.ID != "" {
+		l.planned[withName(key, object.Object.ID)] = entry
+	}
+}
+
+// Applied hands an object over to the cloud, which is the authority on it from now on.
+func (l *Ledger) Applied(key pcs.Ref, namePrefix string) {
+	defer l.lock()()
+	if entry, ok := l.planned[key]; ok {
+		entry.retired = true
+		return
+	}
+	for _, entry := range l.entries {
+		if !entry.retired && namePrefix != "" && entry.NamePrefix == namePrefix && entry.Key == withName(key, fact.Pending) {
+			entry.retired = true
+			return
+		}
+	}
+}
+
+// Leave records that this run deletes an object, or ends an owner token's claim.
+func (l *Ledger) Leave(idOrOwner string) {
+	defer l.lock()()
+	l.leaving[idOrOwner] = true
+}
+
+// Leaving reports whether Leave has been called yet.
+func (l *Ledger) Leaving(idOrOwner string) bool {
+	defer l.lock()()
+	return l.leaving[idOrOwner]
+}
+
+func (l *Ledger) find(key pcs.Ref) (Parent, bool) {
+	defer l.lock()()
+	if entry, ok := l.planned[key]; ok && !entry.retired {
+		return *entry, true
+	}
+	return Parent{}, false
+}
+
+// eachGroup visits the groups planned in a cluster, under the ledger's lock.
+func (l *Ledger) eachGroup(cluster string, visit func(*Parent)) {
+	defer l.lock()()
+	for _, entry := range l.entries {
+		if entry.Key.Kind == pcs.KindGroup && entry.Key.Cluster == cluster && !entry.retired && !l.leaving[entry.Object.ID] {
+			visit(entry)
+		}
+	}
+}
+
+// Claim records a claim on a field, unless a rival has one, which it then returns.
+func (l *Ledger) Claim(parent Parent, field slurm.Field, claim Claim) (rival Claim, taken bool) {
+	if parent.Key.Pending() {
+		return Claim{}, false
+	}
+	defer l.lock()()
+	key := claimKey{parent.Key, field}
+	if rival, ok := l.claims[key]; ok && (rival.Owner == "" || rival.Owner != claim.Owner) {
+		return rival, true
+	}
+	l.claims[key] = claim
+	return Claim{}, false
+}
+
+// ClaimBlock is Claim for a group's one Capacity Block.
+func (l *Ledger) ClaimBlock(group Parent, claim Claim) (rival Claim, taken bool) {
+	return l.Claim(group, blockField, claim)
+}
+
+// Settings returns a parent's settings with what attached resources have planned so far.
+func (l *Ledger) Settings(parent Parent) slurm.Custom {
+	defer l.lock()()
+	custom := parent.Object.Custom
+	for _, field := range slurm.Fields {
+		if claim, ok := l.claims[claimKey{parent.Key, field}]; ok {
+			custom = custom.With(claim.Custom, field)
+		}
+	}
+	return custom
+}
+
+// link records a group's block, and returns what all groups have planned so far.
+func (l *Ledger) link(group pcs.Ref, link plannedLink, visit func(pcs.Ref, plannedLink)) {
+	defer l.lock()()
+	if !group.Pending() {
+		l.links[group] = link
+	}
+	for key, other := range l.links {
+		visit(key, other)
+	}
+}
+
+// first reports whether a fault that several objects can see is being reported for the first time.
+func (l *Ledger) first(fault string) bool {
+	defer l.lock()()
+	said := l.said[fault]
+	l.said[fault] = true
+	return !said
+}
