@@ -62,6 +62,7 @@ func (p *hpcProvider) Configure(ctx context.Context, req provider.ConfigureReque
 		ChecksUnknown: !checksKnown,
 	}
 	resp.Diagnostics.Append(configureHardware(ctx, config.Hardware, runtime)...)
+	resp.Diagnostics.Append(configureAWS(ctx, config.AWS, p.version, runtime)...)
 	resp.Diagnostics.Append(configureAzure(ctx, config, p.version, &runtime.Azure)...)
 
 	resp.ResourceData = runtime

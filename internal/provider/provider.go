@@ -5,14 +5,21 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/elastic"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/pcsres"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/spot"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/topology"
 )
 
-var _ provider.Provider = (*hpcProvider)(nil)
+var (
+	_ provider.ProviderWithFunctions     = (*hpcProvider)(nil)
+	_ provider.ProviderWithListResources = (*hpcProvider)(nil)
+)
 
 type hpcProvider struct{ version string }
 
@@ -29,6 +36,11 @@ func (p *hpcProvider) Metadata(_ context.Context, _ provider.MetadataRequest, re
 func (p *hpcProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		// AWS PCS
+		pcsres.NewClusterResource,
+		pcsres.NewGroupResource,
+		pcsres.NewQueueResource,
+		pcsres.NewSettingsResource,
+		pcsres.NewAssociationResource,
 
 		// Azure CycleCloud
 		spot.NewNodearrayResource,
@@ -38,14 +50,28 @@ func (p *hpcProvider) Resources(context.Context) []func() resource.Resource {
 func (p *hpcProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		// AWS PCS
+		pcsres.NewClusterDataSource,
+		pcsres.NewGroupDataSource,
+		pcsres.NewQueueDataSource,
+		pcsres.NewAuditDataSource,
+		pcsres.NewBlocksDataSource,
 
 		// Azure CycleCloud
 		spot.NewSizesDataSource,
 		spot.NewTemplateDataSource,
 
 		// Offline
+		topology.NewInstanceTypeDataSource,
 		elastic.NewParallelClusterConfig,
 		elastic.NewSlurmPolicy,
 		elastic.NewTailAnalysis,
 	}
+}
+
+func (p *hpcProvider) Functions(context.Context) []func() function.Function {
+	return []func() function.Function{topology.NewCoresPerSocketFunction, topology.NewTopologyFunction}
+}
+
+func (p *hpcProvider) ListResources(context.Context) []func() list.ListResource {
+	return pcsres.ListResources()
 }

@@ -70,7 +70,9 @@ func (c *Client) Zones(ctx context.Context, instanceType string) ([]string, erro
 // InstanceType asks EC2 about a type. EC2 knows nothing of sockets, NUMA or caches.
 func (c *Client) InstanceType(ctx context.Context, name string) (hardware.Spec, error) {
 	return c.specs.get(name, func() (hardware.Spec, error) {
-		out, err := c.ec2.DescribeInstanceTypes(ctx, &ec2.DescribeInstanceTypesInput{InstanceTypes: []ec2types.InstanceType{ec2types.InstanceType(name)}})
+		out, err := c.ec2.DescribeInstanceTypes(ctx, &ec2.DescribeInstanceTypesInput{
+			InstanceTypes: []ec2types.InstanceType{ec2types.InstanceType(name)}, IncludeUnsupportedInRegion: aws.Bool(true),
+		})
 		switch {
 		case hasCode(err, "InvalidInstanceType"):
 			return hardware.Spec{}, notFound("instance type " + name)

@@ -55,4 +55,4 @@ func gresToAPI(old, records []slurm.Settings) []map[string]string {
 }
 
 // count32 narrows a count, which the schemas hold to 32 bits.
-func count32(n int) int32 { return int32(n) } //nolint:gosec // see above
+func count32(n int) int32 { return int32(n) }

@@ -20,13 +20,25 @@ var ClusterCapacity = rule.Register(rule.Rule{
 // CheckSettings runs the rules on a cluster's settings and options.
 func (c Cluster) CheckSettings(report *rule.Report, version fact.Of[slurm.Version]) {
 	subject := slurm.Subject{Name: c.Label(), Version: version}
-	limits, known := c.Size.Limits()
-	subject.CheckCluster(report, c.Custom, fact.Of[int]{Value: limits.Jobs, Known: known})
+	subject.CheckCluster(report, c.Custom, c.MaxJobs())
 	if c.Options.AccountingMode == ModeStandard {
 		subject.Needs(report, slurm.V2411, rule.Attr("accounting"), "Accounting")
 	}
 	if c.Options.RESTMode == ModeStandard {
 		subject.Needs(report, slurm.V2505, rule.Attr("slurm_rest"), "The REST API")
+	}
+}
+
+// MaxJobs is how many jobs the cluster tracks.
+func (c Cluster) MaxJobs() fact.Of[int] {
+	limits, known := c.Size.Limits()
+	return fact.Of[int]{Value: limits.Jobs, Known: known}
+}
+
+// CheckSubnet refuses a controller's subnet that does not exist.
+func (c Cluster) CheckSubnet(report *rule.Report, subnets fact.Of[[]Subnet]) {
+	if found, known := subnets.For(report, subnetNetwork); known && found[0].Missing {
+		report.Add(subnetNetwork.At(rule.Attr("subnet_id"), "%s cannot use %s", c.Label(), c.SubnetID).Because(noSuchSubnet))
 	}
 }
 

@@ -16,6 +16,8 @@ const (
 	areaGroups  = "Node groups"
 	userGuide   = "https://docs.aws.amazon.com/pcs/latest/userguide/"
 	sourceGroup = userGuide + "working-with_cng_create.html"
+
+	noSuchSubnet = "EC2 has no such subnet in this account and region."
 )
 
 // The arguments that findings point at and that rules take as inputs.
@@ -104,7 +106,7 @@ func (t InstanceTypes) CheckDescribed(report *rule.Report, name string) {
 			Because("It is not in the hardware table and EC2 could not be asked, so its cores and GPUs are not checked. "+
 				"Describe it in the provider's `hardware` argument.%s", suggestion)
 		if slices.Contains(t.Denied, instanceType) {
-			finding = finding.As(rule.Error).Because("EC2 has no such type in this region.%s", suggestion)
+			finding = finding.As(rule.Error).Because("EC2 has no such type.%s", suggestion)
 		}
 		report.Add(finding)
 	}
@@ -220,7 +222,7 @@ func (f GroupFacts) checkSubnets(report *rule.Report) bool {
 		finding := subnetNetwork.At(rule.Attr(ArgSubnets).Index(i), "%s cannot use %s", f.Group.Label(), subnet.ID)
 		switch {
 		case subnet.Missing:
-			report.Add(finding.Because("EC2 has no such subnet in this account and region."))
+			report.Add(finding.Because(noSuchSubnet))
 		case vpcKnown && subnet.VPC != vpc:
 			report.Add(finding.Because("It is in %s, and the cluster is in %s. Use a subnet of the cluster's VPC.", subnet.VPC, vpc))
 		default:

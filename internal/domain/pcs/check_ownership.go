@@ -8,7 +8,8 @@ import (
 )
 
 var (
-	settingsOwner = rule.Register(rule.Rule{
+	// SettingsOwner is exported so that a failed read can postpone it.
+	SettingsOwner = rule.Register(rule.Rule{
 		ID: "settings-owner", Severity: rule.Error, Area: "Slurm settings",
 		FiresWhen: "One list of settings is set both inline and by `hpc_slurm_custom_settings`, or by two of those. " +
 			"An owner that is only in the cloud may be on its way out, so the plan warns of it.",
@@ -26,7 +27,7 @@ func SecondOwner(name string, field slurm.Field, owner string) rule.Finding {
 	if owner == OwnerInline {
 		other = "its own resource"
 	}
-	return settingsOwner.At(field.Path(), "%s of %s would have two owners", field, name).
+	return SettingsOwner.At(field.Path(), "%s of %s would have two owners", field, name).
 		Because("It is already set by %s. PCS replaces the whole list on each write, so the two would undo each other. "+
 			"Set it in one place. The tag %s records the owner.", other, ownerTag(field))
 }

@@ -54,12 +54,14 @@ func (s Status) Busy() bool { return strings.HasSuffix(string(s), "ING") }
 
 // Object is what clusters, node groups and queues have in common.
 type Object struct {
-	Kind      Kind
-	ID        string
-	ARN       string
-	Name      string
-	ClusterID string
-	Status    Status
+	Kind Kind
+	ID   string
+	ARN  string
+	Name string
+	// NamePrefix stands in for a Name that is still to be generated.
+	NamePrefix string
+	ClusterID  string
+	Status     Status
 	// Errors is PCS's errorInfo.
 	Errors []string
 	Tags   Tags
@@ -67,7 +69,15 @@ type Object struct {
 }
 
 // Label is how messages refer to the object.
-func (o Object) Label() string { return o.Kind.Named(o.Name) }
+func (o Object) Label() string { return o.Kind.Named(o.DisplayName()) }
+
+// DisplayName is the name or, while that is still to be generated, its pattern.
+func (o Object) DisplayName() string {
+	if o.NamePrefix != "" && (o.Name == "" || o.Name == fact.Pending) {
+		return o.NamePrefix + "*"
+	}
+	return o.Name
+}
 
 // Ref addresses the object by id.
 func (o Object) Ref() Ref {

@@ -76,6 +76,18 @@ func (n Node) Check(report *rule.Report) {
 	n.checkGres(report, settings, records)
 }
 
+// CheckFields is Check for the owner of some fields. It leaves out the faults that the other fields have by themselves.
+func (n Node) CheckFields(report *rule.Report, fields []Field) {
+	rest := n
+	rest.Custom = n.Custom.With(PendingCustom(), fields...)
+	var theirs rule.Report
+	rest.Check(&theirs)
+	n.Check(report)
+	report.Findings = slices.DeleteFunc(report.Findings, func(finding rule.Finding) bool {
+		return slices.ContainsFunc(theirs.Findings, func(other rule.Finding) bool { return other.Title() == finding.Title() })
+	})
+}
+
 // Topology derives the node's topology, and reports whether all that decides it is known.
 func (n Node) Topology() (Topology, bool) {
 	_, derivable := Derivable(n.Custom)

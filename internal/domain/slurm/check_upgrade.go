@@ -17,8 +17,7 @@ const (
 )
 
 var (
-	// UpgradePath is exported for a cluster that was upgraded outside Terraform.
-	UpgradePath = rule.Register(rule.Rule{
+	upgradePath = rule.Register(rule.Rule{
 		ID: "slurm-upgrade-path", Severity: rule.Error, Area: areaVersions, Inputs: []string{"slurm_version"},
 		Source: "https://docs.aws.amazon.com/pcs/latest/userguide/working-with_clusters_version_update.html",
 		FiresWhen: "`slurm_version` goes down, or up by more than three releases. It warns of an upgrade from 23.11, " +
@@ -61,7 +60,7 @@ func CheckEndOfLife(report *rule.Report, name string, version Version, now time.
 func CheckUpgradePath(report *rule.Report, name string, from, to Version) bool {
 	first, _ := slices.BinarySearch(Releases, from)
 	last, _ := slices.BinarySearch(Releases, to)
-	refusal := UpgradePath.At(versionPath, "%s cannot go from Slurm %s to %s", name, from, to)
+	refusal := upgradePath.At(versionPath, "%s cannot go from Slurm %s to %s", name, from, to)
 	switch {
 	case to < from:
 		report.Add(refusal.Because("An upgrade cannot be undone. Keep %s, or create a new cluster.", from))
@@ -74,10 +73,16 @@ func CheckUpgradePath(report *rule.Report, name string, from, to Version) bool {
 		report.Add(refusal.Because("From %s, PCS upgrades to %s. Apply one of those first.", from, strings.Join(stops, ", ")))
 		return false
 	case from == V2311 && to != from:
-		report.Add(UpgradePath.At(versionPath, "%s must have no running nodes to leave Slurm %s", name, from).As(rule.Warning).
+		report.Add(upgradePath.At(versionPath, "%s must have no running nodes to leave Slurm %s", name, from).As(rule.Warning).
 			Because("Scale every node group to 0 before this apply."))
 	}
 	return true
+}
+
+// CheckUpgradedElsewhere warns of a cluster whose version has passed the one in its configuration.
+func CheckUpgradedElsewhere(report *rule.Report, name string, stated, actual Version) {
+	report.Add(upgradePath.At(versionPath, "%s was upgraded to Slurm %s outside Terraform", name, actual).As(rule.Warning).
+		Because("slurm_version still says %s, and an upgrade cannot be undone. Change it to %q.", stated, actual.String()))
 }
 
 // CheckTopologyChange shows what moving from an earlier version to the node's own does to its topology.

@@ -53,3 +53,13 @@ func (c Custom) Equal(other Custom) bool {
 
 // Empty reports whether nothing is set.
 func (c Custom) Empty() bool { return c.Equal(Custom{}) }
+
+// PendingCustom stands in for settings that are not known, or that are another's to judge.
+func PendingCustom() Custom {
+	return Custom{Slurm: PendingSettings(), Gres: []Settings{PendingSettings()}, Slurmdbd: PendingSettings(), Cgroup: PendingSettings()}
+}
+
+// Settings returns a field other than FieldGres.
+func (c Custom) Settings(field Field) Settings {
+	return map[Field]Settings{FieldSlurm: c.Slurm, FieldSlurmdbd: c.Slurmdbd, FieldCgroup: c.Cgroup}[field]
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/inspect"
 )
 
 // Runtime is the provider's configuration for one plan or one apply.
@@ -27,6 +28,8 @@ type Runtime struct {
 	HardwareUnknown bool
 
 	Azure Azure
+	// PCS gathers facts from AWS and from what this run has planned.
+	PCS *inspect.Inspector
 
 	offlineRefresh sync.Once
 }

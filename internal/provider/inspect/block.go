@@ -34,7 +34,7 @@ type Link struct {
 func (i *Inspector) CheckLink(ctx context.Context, report *rule.Report, link Link) pcs.LinkFacts {
 	group := link.Group.Group
 	facts := pcs.LinkFacts{
-		Name: link.Group.Key.Label(), IsNew: link.ReservationID != link.PreviousID, Direct: link.Direct,
+		Name: link.Group.Label(), IsNew: link.ReservationID != link.PreviousID, Direct: link.Direct,
 		Block: i.Reservation(ctx, link.ReservationID), Now: i.Now(ctx),
 		InstanceTypes: link.InstanceTypes, Version: link.Version, GovCloud: i.govCloud(ctx, group.ProfileARN),
 	}
@@ -112,7 +112,7 @@ func (i *Inspector) CheckDirectLink(ctx context.Context, report *rule.Report, li
 	if link.Group.Group.PurchaseOption != pcs.CapacityBlock || !template.TargetsBlock() {
 		return
 	}
-	report.Add(pcs.CheckSingleBlock(link.Group.Key.Label(), template.ReservationGroup)...)
+	report.Add(pcs.CheckSingleBlock(link.Group.Label(), template.ReservationGroup)...)
 	if template.ReservationID != "" {
 		link.ReservationID, link.Direct, link.ExpiryWarning = template.ReservationID, true, pcs.DefaultExpiryWarning
 		link.InstanceTypes = TypeNames(report, "", nil, link.Group)

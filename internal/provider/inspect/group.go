@@ -51,11 +51,8 @@ func (i *Inspector) CheckCapacity(ctx context.Context, report *rule.Report, clus
 	var shares []pcs.Share
 	planned := map[string]bool{}
 	i.Ledger.eachGroup(cluster.Key.Cluster, func(entry *Parent) {
-		name := entry.Object.Name
-		if planned[name] = true; name == fact.Pending {
-			name = entry.NamePrefix + "*"
-		}
-		shares = append(shares, pcs.Share{Group: name, Max: entry.Group.Max})
+		planned[entry.Object.Name] = true
+		shares = append(shares, pcs.Share{Group: strings.ReplaceAll(entry.Object.DisplayName(), fact.Pending, "a new group"), Max: entry.Group.Max})
 	})
 	live, _ := i.liveGroups(ctx, cluster).For(report, pcs.ClusterCapacity)
 	for _, held := range live {
@@ -81,13 +78,13 @@ func (i *Inspector) addOnce(report *rule.Report, cluster Parent, found rule.Repo
 // CheckSockets warns if a scheduler, a cluster or queue, hands out sockets and a group has none.
 func (i *Inspector) CheckSockets(ctx context.Context, report *rule.Report, cluster, group Parent, scheduler string) {
 	facts := pcs.GroupFacts{Group: group.Group, Version: cluster.Versions.Of, Types: i.Types(ctx, group.Group.InstanceTypes)}
-	if group.Planned {
+	if group.Versions.Known {
 		facts.Version = group.Versions.Of
 	}
 	facts.Group.Custom = i.Ledger.Settings(group)
 	var found rule.Report
 	facts.Node().CheckSocketScheduling(&found, scheduler)
-	i.addOnce(report, cluster, found, group.Object.Name, group.NamePrefix)
+	i.addOnce(report, cluster, found, group.Object.DisplayName())
 }
 
 // CheckClusterSockets runs CheckSockets on a cluster's live groups, if its settings call for it.
@@ -125,6 +122,24 @@ func (i *Inspector) CheckQueueSockets(ctx context.Context, report *rule.Report, 
 			i.CheckSockets(ctx, report, cluster, group, queue.Label())
 		}
 	}
+}
+
+// CheckAttachedQueueSockets is CheckQueueSockets for settings that are attached to a queue.
+func (i *Inspector) CheckAttachedQueueSockets(ctx context.Context, report *rule.Report, cluster, queue Parent, settings slurm.Settings) {
+	if !queue.Known || !slurm.SelectsSockets(i.Ledger.Settings(cluster).Slurm, settings) {
+		return
+	}
+	if !queue.Planned {
+		live := learn(ctx, i, func(client *awscloud.Client) (pcs.Queue, error) { return client.TaggedQueue(ctx, queue.Object.Ref()) })
+		queue.Queue, _ = live.For(report, slurm.SocketScheduling)
+	}
+	queue.Queue.Custom.Slurm = settings
+	i.CheckQueueSockets(ctx, report, cluster, queue.Queue)
+}
+
+// CheckControllerSubnet checks the subnet of a cluster.
+func (i *Inspector) CheckControllerSubnet(ctx context.Context, report *rule.Report, cluster pcs.Cluster) {
+	cluster.CheckSubnet(report, i.subnets(ctx, []string{cluster.SubnetID}))
 }
 
 // CheckUpgrade judges every live group of a cluster under its next version. It reports whether it could.

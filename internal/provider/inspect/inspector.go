@@ -93,6 +93,11 @@ func (i *Inspector) Types(ctx context.Context, names []string) pcs.InstanceTypes
 	return types
 }
 
+// InstanceType asks EC2 about an instance type.
+func (i *Inspector) InstanceType(ctx context.Context, name string) fact.Of[hardware.Spec] {
+	return learn(ctx, i, func(client *awscloud.Client) (hardware.Spec, error) { return client.InstanceType(ctx, name) })
+}
+
 // Queues reads a cluster's queues.
 func (i *Inspector) Queues(ctx context.Context, cluster string) fact.Of[[]pcs.Queue] {
 	return learn(ctx, i, func(client *awscloud.Client) ([]pcs.Queue, error) { return client.Queues(ctx, cluster) })

@@ -100,7 +100,7 @@ func (l *Ledger) Applied(key pcs.Ref, namePrefix string) {
 		return
 	}
 	for _, entry := range l.entries {
-		if !entry.retired && namePrefix != "" && entry.NamePrefix == namePrefix && entry.Key == withName(key, fact.Pending) {
+		if !entry.retired && namePrefix != "" && entry.Object.NamePrefix == namePrefix && entry.Key == withName(key, fact.Pending) {
 			entry.retired = true
 			return
 		}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Parent struct {
 	Why string
 	// Missing means that the cloud does not have it, and no plan for it has been seen.
 	Missing bool
+	// Failed means that reading it was denied or failed.
+	Failed bool
 
 	Object  pcs.Object
 	Cluster pcs.Cluster
@@ -30,17 +33,25 @@ type Parent struct {
 
 	// Planned means that a resource of this run manages it. The members below are set only then.
 	Planned  bool
+	Queue    pcs.Queue
 	Creating bool
 	// Replaces is the id of the object that this one takes the place of.
-	Replaces   string
-	NamePrefix string
-	Changed    rule.Changes
+	Replaces string
+	Changed  rule.Changes
 	// Versions is the Slurm version that a cluster or group was planned with.
 	Versions Versions
 	// UpgradeChecked means that a cluster has reported what its upgrade does to its groups.
 	UpgradeChecked bool
 
 	retired bool
+}
+
+// Label is how messages refer to the parent.
+func (p Parent) Label() string {
+	if p.Known {
+		return p.Object.Label()
+	}
+	return p.Key.Label()
 }
 
 // Cluster finds a cluster by name or id.
@@ -103,13 +114,14 @@ func unknownParent(key pcs.Ref, err error) Parent {
 	case errors.Is(err, awscloud.ErrNotFound):
 		return Parent{Key: key, Missing: true, Why: fmt.Sprintf("%s does not exist, and has not been planned before this", key.Label())}
 	default:
-		return Parent{Key: key, Why: err.Error()}
+		return Parent{Key: key, Failed: true, Why: err.Error()}
 	}
 }
 
 // Same reports whether two spellings, each a name or an id, mean the existing
-// object at ref. The error says why that could not be told.
-func (i *Inspector) Same(ctx context.Context, ref pcs.Ref, id, before, after string) (bool, error) {
+// object that ref addresses by ids. The error says why that could not be told.
+func (i *Inspector) Same(ctx context.Context, ref pcs.Ref, before, after string) (bool, error) {
+	id := cmp.Or(ref.Child, ref.Cluster)
 	if after == before || after == id {
 		return true, nil
 	}

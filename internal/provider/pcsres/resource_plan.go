@@ -1,0 +1,162 @@
+package pcsres
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/inspect"
+)
+
+// planning is one call of ModifyPlan.
+type planning struct {
+	*inspect.Inspector
+	report rule.Report
+	diags  *diag.Diagnostics
+	memory memory
+
+	// changed is nil for a new object. Anything in it makes an update.
+	changed rule.Changes
+	// parentChanged is what this run changes in the parent: inputs to the rules, but no reason to update.
+	parentChanged rule.Changes
+	replace       path.Paths
+}
+
+// change marks a derived attribute of an existing object as changing.
+func (p *planning) change(name string, changes bool) {
+	if changes && p.changed != nil {
+		p.changed[name] = true
+	}
+}
+
+// touches reports whether the object is new, or changes in one of the named arguments (in any, given none).
+func (p *planning) touches(names ...string) bool { return p.changed == nil || p.changed.Any(names...) }
+
+func (p *planning) replaceIf(condition bool, attribute string) {
+	if condition {
+		p.replace.Append(path.Root(attribute))
+	}
+}
+
+// settleReference plans an argument that names a parent by name or id. Another
+// spelling of the same parent is no change; another parent forces replacement.
+func (p *planning) settleReference(ctx context.Context, attribute string, planned *types.String, prior types.String, parent pcs.Ref) {
+	if planned.IsNull() || prior.IsNull() {
+		p.replaceIf(!planned.Equal(prior), attribute)
+		return
+	}
+	same, err := p.Same(ctx, parent, prior.ValueString(), text(*planned))
+	switch {
+	case err != nil:
+		p.diags.AddAttributeError(path.Root(attribute), "Cannot tell whether "+planned.String()+" is the same "+string(parent.Kind),
+			"It was given as "+prior.String()+". Another one would force a replacement, so this is not guessed: "+err.Error())
+	case same:
+		*planned = prior
+	default:
+		p.replace.Append(path.Root(attribute))
+	}
+}
+
+func (p *planning) judge(runtime *base.Runtime, checks types.Map, label string) {
+	inputs := maps.Clone(p.changed)
+	if inputs != nil {
+		maps.Copy(inputs, p.parentChanged)
+	}
+	p.diags.Append(base.Diagnostics(runtime.Policy(checks, inputs).Judge(label, p.report))...)
+}
+
+func (r *pcsResource[M, P]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if r.Runtime == nil {
+		return
+	}
+	p := &planning{Inspector: r.Runtime.PCS, diags: &resp.Diagnostics, memory: recall(ctx, req.Private, &resp.Diagnostics)}
+	var prior *M
+	if !req.State.Raw.IsNull() {
+		prior = new(M)
+		p.diags.Append(req.State.Get(ctx, prior)...)
+	}
+	switch {
+	case p.diags.HasError():
+	case !req.Plan.Raw.IsNull():
+		r.planObject(ctx, p, prior, req, resp)
+	case prior != nil:
+		// With nothing marked as changed, no finding can stand in the way of a destroy.
+		p.changed = rule.Changes{}
+		P(prior).checkDestroy(ctx, p)
+		p.judge(r.Runtime, P(prior).common().Checks, P(prior).label())
+	}
+}
+
+func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *M, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	var config, planned M
+	p.diags.Append(req.Config.Get(ctx, &config)...)
+	if prior != nil {
+		p.diags.Append(r.withComputed(req.Plan, req.State.Raw).Get(ctx, &planned)...)
+		if p.diags.HasError() {
+			return
+		}
+		P(&planned).settle(ctx, p, &config, prior)
+		p.diags.Append(resp.Plan.Set(ctx, &planned)...)
+		p.changed, resp.RequiresReplace = base.Changes(req.State.Raw, resp.Plan.Raw, localArguments...), p.replace
+		p.memory.store(ctx, resp.Private, p.diags)
+	}
+	// Terraform plans a replacement a second time, as a new object, but shows only this call's warnings.
+	if prior == nil || len(p.replace) > 0 {
+		prior, p.changed = nil, nil
+		p.diags.Append(r.withComputed(req.Plan, tftypes.Value{}).Get(ctx, &planned)...)
+		P(&planned).settle(ctx, p, &config, nil)
+	}
+	if p.diags.HasError() {
+		return
+	}
+	P(&planned).check(ctx, p, &config, prior)
+	if prior != nil && (p.changed.Any() || p.memory.Unfinished) {
+		P(&planned).expectUpdate(p.changed)
+	}
+	p.diags.Append(resp.Plan.Set(ctx, &planned)...)
+	p.judge(r.Runtime, P(&planned).common().Checks, P(&planned).label())
+}
+
+// withComputed gives a plan's read-only attributes their prior values or, given no state, makes them unknown.
+func (r *pcsResource[M, P]) withComputed(plan tfsdk.Plan, state tftypes.Value) tfsdk.Plan {
+	planned, prior := attributesOf(plan.Raw), attributesOf(state)
+	for name, attribute := range r.schema().Attributes {
+		if !attribute.IsComputed() || attribute.IsOptional() {
+			continue
+		}
+		value, existed := prior[name]
+		if !existed {
+			value = tftypes.NewValue(planned[name].Type(), tftypes.UnknownValue)
+		}
+		planned[name] = value
+	}
+	plan.Raw = tftypes.NewValue(plan.Raw.Type(), planned)
+	return plan
+}
+
+// attributesOf returns a copy of an object's attributes, which is empty for a null or zero value.
+func attributesOf(object tftypes.Value) map[string]tftypes.Value {
+	var attributes map[string]tftypes.Value
+	if object.Type() == nil || object.As(&attributes) != nil {
+		return nil
+	}
+	return maps.Clone(attributes)
+}
+
+// text is a string's value: empty if null, and fact.Pending if unknown.
+func text(value types.String) string {
+	if value.IsUnknown() {
+		return fact.Pending
+	}
+	return value.ValueString()
+}
