@@ -130,7 +130,7 @@ func (r *Runner) Destroy(args ...string) *Result {
 func (r *Runner) Converge(args ...string) *Result {
 	r.t.Helper()
 	result := r.Apply(args...).OK()
-	r.Plan(args...).Empty()
+	r.Plan(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-replace=") })...).Empty()
 	return result
 }
 

@@ -142,5 +142,6 @@ func (m *associationModel) update(ctx context.Context, w *writing, config, prior
 }
 
 func (m *associationModel) delete(ctx context.Context, w *writing) error {
+	w.Ledger.Leave(text(m.Owner))
 	return w.client.Unlink(ctx, m.association())
 }

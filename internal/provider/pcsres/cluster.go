@@ -93,6 +93,9 @@ func (m *clusterModel) check(ctx context.Context, p *planning, config, prior *cl
 	entry := p.entry(inspect.Parent{}, cluster.Object)
 	entry.Key, entry.Cluster, entry.Versions = pcs.ClusterRef(cluster.Name), cluster, inspect.ClusterVersions(from, cluster.Version)
 
+	if p.touches("subnet_id") {
+		p.CheckControllerSubnet(ctx, &p.report, cluster)
+	}
 	if cluster.Version.Known() {
 		slurm.CheckEndOfLife(&p.report, m.label(), cluster.Version, p.Now(ctx))
 	}
@@ -109,9 +112,6 @@ func (m *clusterModel) check(ctx context.Context, p *planning, config, prior *cl
 	cluster.CheckSettings(&p.report, entry.Versions.Of)
 	if p.touches(string(slurm.FieldSlurm)) {
 		p.CheckClusterSockets(ctx, &p.report, entry, cluster.Custom.Slurm)
-	}
-	if p.touches("subnet_id") {
-		p.CheckControllerSubnet(ctx, &p.report, cluster)
 	}
 }
 

@@ -176,6 +176,7 @@ func (m *settingsModel) release(object *pcs.Object, had, kept []slurm.Field) {
 }
 
 func (m *settingsModel) delete(ctx context.Context, w *writing) error {
+	w.Ledger.Leave(text(m.Owner))
 	err := w.client.EditSettings(ctx, m.attachedTo(), func(object *pcs.Object) error {
 		m.release(object, m.settings().set(), nil)
 		return nil
