@@ -86,7 +86,9 @@ func foreign(groupName string) args {
 	return args{"cluster": q(research), "compute_node_group": q(groupName)}
 }
 
-func settings(name string, layers ...args) string { return hcl("hpc_slurm_custom_settings", name, layers...) }
+func settings(name string, layers ...args) string {
+	return hcl("hpc_slurm_custom_settings", name, layers...)
+}
 
 func association(name, block string, layers ...args) string {
 	return hcl("hpc_capacity_block_association", name, append([]args{{"capacity_reservation_id": q(block)}}, layers...)...)

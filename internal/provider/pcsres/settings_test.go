@@ -90,7 +90,9 @@ func TestEachFieldHasOneOwner(t *testing.T) {
 	w.with(group("cfd"), attached, settings("twin", of("cfd"), l3Settings)).Plan().Findings("error settings-owner")
 
 	w.with(inline).Apply().Quiet()
-	w.withoutWrites(func() { w.another().with(settings("cfd", foreign("cfd"), l3Settings)).Apply().Fails("[settings-owner]") })
+	w.withoutWrites(func() {
+		w.another().with(settings("cfd", foreign("cfd"), l3Settings)).Apply().Fails("[settings-owner]")
+	})
 
 	w.with(group("cfd"), attached).Converge().Quiet()
 	equal(t, "from inline to attached", pairs(w.group("cfd").Slurm.Settings), l3Pairs)

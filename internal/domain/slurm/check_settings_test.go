@@ -1,0 +1,111 @@
+package slurm
+
+import (
+	"testing"
+	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule/ruletest"
+)
+
+func TestQueueAndClusterRules(t *testing.T) {
+	const metrics = "MetricsType=metrics/openmetrics"
+	tests := []struct {
+		level      Level
+		version    Version
+		settings   string
+		want, says string
+	}{
+		{LevelQueue, V2511, "Sockets=2", "error setting-scope", "a node group's"},
+		{LevelQueue, V2511, "Default=maybe MaxTime=1h PriorityTier=65534", "error setting-value, error setting-value, error setting-value", ""},
+		{LevelQueue, V2511, "Default=yes MaxTime=2-12:30 PriorityTier=65533 OverSubscribe=FORCE:2 AllowQoS=a TRESBillingWeights=CPU=1.0,Mem=0.25G", "", ""},
+		{LevelQueue, V2511, "AllowAccounts=a DenyAccounts=b", "error setting-conflict", ""},
+		{LevelQueue, V2511, "AllowAccounts=a DenyQos=b", "", ""},
+		{LevelQueue, V2511, "DefaultTime=1:00:01 MaxTime=60", "error setting-conflict", ""},
+		{LevelQueue, V2511, "DefaultTime=60:00 MaxTime=0-1", "", ""},
+		{LevelQueue, V2605, "Exclusive=NODE OverSubscribe=YES", "error setting-conflict", ""},
+		{LevelQueue, V2605, "Exclusive=NODE OverSubscribe=NO", "", ""},
+		{LevelQueue, V2511, "Exclusive=NODE OverSubscribe=YES", "error setting-version", "26.05"},
+		{LevelQueue, V2505, "SelectTypeParameters=CR_Socket", "error setting-version", "25.11"},
+		{LevelQueue, V2505, "SelectTypeParameters=CR_Core", "", ""},
+
+		{LevelCluster, V2505, metrics, "error setting-version", "25.11"},
+		{LevelCluster, V2511, metrics, "error setting-conflict", "enable_http"},
+		{LevelCluster, V2511, metrics + " CommunicationParameters=enable_http PrivateData=jobs", "error setting-conflict", "PrivateData"},
+		{LevelCluster, V2511, metrics + " CommunicationParameters=enable_http", "", ""},
+		{LevelCluster, V2511, "MinJobAge=4 MaxArraySize=257", "error setting-value, error setting-value", "256 jobs"},
+		{LevelCluster, V2511, "MinJobAge=5 MaxArraySize=256", "", ""},
+		{LevelCluster, V2505, "SchedulerParameters=defer,requeue_delay=5", "error setting-version", "requeue_delay"},
+		{LevelCluster, V2605, "SchedulerParameters=defer,enable_job_state_cache", "error setting-version", "gone"},
+		{LevelCluster, V2511, "SchedulerParameters=requeue_delay=5,enable_job_state_cache", "", ""},
+		{LevelCluster, V2605, "HealthCheckNodeState=REBOOT_ONLY,IDLE", "error setting-conflict", ""},
+		{LevelCluster, V2605, "HealthCheckNodeState=REBOOT_ONLY", "", ""},
+		{LevelCluster, V2511, "SlurmctldParameters=enable_stepmgr PrologFlags=Alloc", "error setting-conflict", ""},
+		{LevelCluster, V2511, "SlurmctldParameters=enable_stepmgr PrologFlags=Alloc,Contain", "", ""},
+		{LevelCluster, V2511, "ConstrainCores=yes", "error setting-scope", "cgroup_settings"},
+		{LevelCgroup, V2511, "ConstrainCores=yes AllowedRAMSpace=98.5", "", ""},
+		{LevelSlurmdbd, V2511, "PurgeJobEnvAfter=1month", "error setting-version", `slurmdbd_settings["PurgeJobEnvAfter"]`},
+		{LevelSlurmdbd, V2605, "PurgeJobEnvAfter=1month", "", ""},
+	}
+	for _, test := range tests {
+		t.Run(test.version.String()+" "+test.settings, func(t *testing.T) {
+			var report rule.Report
+			subject, settings := Subject{Name: "it", Version: fact.Is(test.version)}, parse(test.settings)
+			if test.level == LevelQueue {
+				subject.CheckQueue(&report, settings)
+			} else {
+				customs := map[Level]Custom{LevelCluster: {Slurm: settings}, LevelCgroup: {Cgroup: settings}, LevelSlurmdbd: {Slurmdbd: settings}}
+				subject.CheckCluster(&report, customs[test.level], fact.Is(256))
+			}
+			ruletest.Expect(t, report, test.want, test.says)
+		})
+	}
+}
+
+func TestDuplicates(t *testing.T) {
+	twice := Custom{Slurm: parse("Weight=1 weight=1"), Gres: []Settings{parse("Name=a NAME=b")}}
+	ruletest.Expect(t, rule.Report{Findings: CheckDuplicates("it", twice)}, "error setting-duplicate, error setting-duplicate", `gres[0]["Name"]`)
+	once := Custom{Slurm: parse("weight=1"), Gres: []Settings{parse("Name=a"), parse("NAME=b")}}
+	ruletest.Expect(t, rule.Report{Findings: CheckDuplicates("it", once)}, "")
+}
+
+func TestEqual(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"Default=YES Weight=1", "weight=1 default=yes"}: true,
+		{"Features=Fast", "Features=fast"}:               false,
+		{"Weight=1", "Weight=1 Features=a"}:              false,
+		{"Weight=?", "Weight=?"}:                         false,
+	} {
+		if got := parse(pair[0]).Equal(parse(pair[1])); got != want {
+			t.Errorf("%q: %t", pair, got)
+		}
+	}
+	first, second := parse("Name=a"), parse("Name=b")
+	if (Custom{Gres: []Settings{first, second}}).Equal(Custom{Gres: []Settings{second, first}}) {
+		t.Error("the order of gres records was ignored")
+	}
+}
+
+func TestUpgradePath(t *testing.T) {
+	for versions, want := range map[[2]Version]string{
+		{V2511, V2505}: "error slurm-upgrade-path",
+		{V2405, V2605}: "error slurm-upgrade-path",
+		{V2411, 2611}:  "error slurm-upgrade-path",
+		{V2311, V2505}: "warning slurm-upgrade-path",
+		{V2411, V2605}: "",
+		{V2605, 2611}:  "",
+	} {
+		var report rule.Report
+		CheckUpgradePath(&report, "it", versions[0], versions[1])
+		ruletest.Expect(t, report, want)
+	}
+}
+
+func TestEndOfLife(t *testing.T) {
+	for version, want := range map[Version]string{V2505: "warning slurm-end-of-life", V2511: "", 2611: ""} {
+		var report rule.Report
+		CheckEndOfLife(&report, "it", version, time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC))
+		ruletest.Expect(t, report, want)
+	}
+}
