@@ -96,8 +96,7 @@ func (r *pcsResource[M, P]) Schema(_ context.Context, _ resource.SchemaRequest, 
 }
 
 func (r *pcsResource[M, P]) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	var config M
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(P(&config).validate()...)
+	if config := r.decode(ctx, attributesOf(req.Config.Raw), &resp.Diagnostics); !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(P(config).validate()...)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -82,8 +81,7 @@ func (r *pcsResource[M, P]) ModifyPlan(ctx context.Context, req resource.ModifyP
 	p := &planning{Inspector: r.Runtime.PCS, diags: &resp.Diagnostics, memory: recall(ctx, req.Private, &resp.Diagnostics)}
 	var prior *M
 	if !req.State.Raw.IsNull() {
-		prior = new(M)
-		p.diags.Append(req.State.Get(ctx, prior)...)
+		prior = r.decode(ctx, attributesOf(req.State.Raw), p.diags)
 	}
 	switch {
 	case p.diags.HasError():
@@ -98,38 +96,34 @@ func (r *pcsResource[M, P]) ModifyPlan(ctx context.Context, req resource.ModifyP
 }
 
 func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *M, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	var config, planned M
-	p.diags.Append(req.Config.Get(ctx, &config)...)
+	config := r.decode(ctx, attributesOf(req.Config.Raw), p.diags)
+	var planned P
 	if prior != nil {
-		p.diags.Append(r.withComputed(req.Plan, req.State.Raw).Get(ctx, &planned)...)
-		if p.diags.HasError() {
-			return
-		}
-		P(&planned).settle(ctx, p, &config, prior)
-		p.diags.Append(resp.Plan.Set(ctx, &planned)...)
-		p.changed, resp.RequiresReplace = base.Changes(req.State.Raw, resp.Plan.Raw, localArguments...), p.replace
+		planned = r.decode(ctx, r.withComputed(req.Plan.Raw, req.State.Raw), p.diags)
+		planned.settle(ctx, p, config, prior)
+		p.changed, resp.RequiresReplace = base.Changes(req.State.Raw, r.encode(ctx, planned, p.diags), localArguments...), p.replace
 		p.memory.store(ctx, resp.Private, p.diags)
 	}
 	// Terraform plans a replacement a second time, as a new object, but shows only this call's warnings.
 	if prior == nil || len(p.replace) > 0 {
 		prior, p.changed = nil, nil
-		p.diags.Append(r.withComputed(req.Plan, tftypes.Value{}).Get(ctx, &planned)...)
-		P(&planned).settle(ctx, p, &config, nil)
+		planned = r.decode(ctx, r.withComputed(req.Plan.Raw, tftypes.Value{}), p.diags)
+		planned.settle(ctx, p, config, nil)
 	}
 	if p.diags.HasError() {
 		return
 	}
-	P(&planned).check(ctx, p, &config, prior)
+	planned.check(ctx, p, config, prior)
 	if prior != nil && (p.changed.Any() || p.memory.Unfinished) {
-		P(&planned).expectUpdate(p.changed)
+		planned.expectUpdate(p.changed)
 	}
-	p.diags.Append(resp.Plan.Set(ctx, &planned)...)
-	p.judge(r.Runtime, P(&planned).common().Checks, P(&planned).label())
+	resp.Plan.Raw = r.encode(ctx, planned, p.diags)
+	p.judge(r.Runtime, planned.common().Checks, planned.label())
 }
 
 // withComputed gives a plan's read-only attributes their prior values or, given no state, makes them unknown.
-func (r *pcsResource[M, P]) withComputed(plan tfsdk.Plan, state tftypes.Value) tfsdk.Plan {
-	planned, prior := attributesOf(plan.Raw), attributesOf(state)
+func (r *pcsResource[M, P]) withComputed(plan, state tftypes.Value) map[string]tftypes.Value {
+	planned, prior := attributesOf(plan), attributesOf(state)
 	for name, attribute := range r.schema().Attributes {
 		if !attribute.IsComputed() || attribute.IsOptional() {
 			continue
@@ -140,8 +134,7 @@ func (r *pcsResource[M, P]) withComputed(plan tfsdk.Plan, state tftypes.Value) t
 		}
 		planned[name] = value
 	}
-	plan.Raw = tftypes.NewValue(plan.Raw.Type(), planned)
-	return plan
+	return planned
 }
 
 // attributesOf returns a copy of an object's attributes, which is empty for a null or zero value.

@@ -146,14 +146,7 @@ func (r *pcsResource[M, P]) find(ctx context.Context, client *awscloud.Client, i
 
 // blank returns a model in which every attribute is null, and has its type.
 func (r *pcsResource[M, P]) blank(ctx context.Context, diags *diag.Diagnostics) P {
-	schema := r.schema()
-	nulls := map[string]tftypes.Value{}
-	for name, attribute := range schema.Attributes {
-		nulls[name] = tftypes.NewValue(attribute.GetType().TerraformType(ctx), nil)
-	}
-	m := P(new(M))
-	diags.Append(tfsdk.State{Schema: schema, Raw: tftypes.NewValue(schema.Type().TerraformType(ctx), nulls)}.Get(ctx, m)...)
-	return m
+	return r.decode(ctx, nil, diags)
 }
 
 // describe returns the state that importing an object would give.
@@ -164,7 +157,5 @@ func (r *pcsResource[M, P]) describe(ctx context.Context, read *reading, object 
 	if err := m.refresh(ctx, read); err != nil {
 		r.reportFailure(diags, "read", object.Label(), err)
 	}
-	state := tfsdk.State{Schema: r.schema()}
-	diags.Append(state.Set(ctx, m)...)
-	return state.Raw
+	return r.encode(ctx, m, diags)
 }
