@@ -177,6 +177,14 @@ func TestTailAnalysis(t *testing.T) {
 	}
 }
 
+func TestRecommendationFitsTheResources(t *testing.T) {
+	t.Parallel()
+	tailExample(t, "").Copy("../../../examples/guides/long-tails").Plan().Quiet().Changing(map[string]string{
+		`hpc_compute_node_group.gpu["short"]`: "create", `hpc_compute_node_group.gpu["long"]`: "create",
+		`hpc_compute_node_group.gpu["long-small"]`: "create", `hpc_queue.gpu["short"]`: "create", `hpc_queue.gpu["long"]`: "create",
+	})
+}
+
 func TestTailAnalysisNamesEachCause(t *testing.T) {
 	t.Parallel()
 	var config strings.Builder
