@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Times offline plans of a release-like build. Run it through tools/with-peers.sh, which supplies the AWS provider.
+#
+#   tools/bench.sh PATH_OF_CLI
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+# shellcheck source=tools/mirror.sh
+source "$root/tools/mirror.sh"
+
+cli=${1:?usage: tools/bench.sh PATH_OF_CLI}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+go -C "$root" build -ldflags '-s -w' -o "$work/" . ./internal/cmd/plan-bench ./internal/cmd/hpc-sandbox
+private_mirror "$work" "$work/terraform-provider-hpc"
+mkdir -p "$work/mirror/registry.terraform.io/hashicorp/aws"
+cp -R -s "${HPC_PEERS_DIR:?}"/aws-provider/plugins/registry.terraform.io/hashicorp/aws/* "$work/mirror/registry.terraform.io/hashicorp/aws/"
+
+"$cli" version | sed -n 1p
+# No plan makes a call. The sandbox is there so that none could reach a real account.
+env -i PATH="$PATH" HOME="$work" TF_CLI_CONFIG_FILE="$work/cli.tfrc" "$work/hpc-sandbox" -- "$work/plan-bench" -cli "$cli"
