@@ -8,6 +8,7 @@ import (
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
 )
 
 var settingConflict = rule.Register(rule.Rule{
@@ -26,8 +27,8 @@ func (s Subject) CheckQueue(report *rule.Report, settings Settings) {
 	if oneOf("NODE", "TOPO").accepts(queue.Get("Exclusive")) && queue.isSet("OverSubscribe") && !queue.Lists("OverSubscribe", "NO") {
 		report.Add(s.conflict(queue, "OverSubscribe", "Exclusive").Because("Exclusive = %s implies OverSubscribe = NO.", queue.Get("Exclusive")))
 	}
-	usual, hasUsual := parseTime(queue.Get("DefaultTime"))
-	if limit, hasLimit := parseTime(queue.Get("MaxTime")); hasUsual && hasLimit && usual > limit {
+	usual, hasUsual := walltime.ParseSlurm(queue.Get("DefaultTime"))
+	if limit, hasLimit := walltime.ParseSlurm(queue.Get("MaxTime")); hasUsual && hasLimit && usual > limit {
 		report.Add(s.conflict(queue, "DefaultTime", "MaxTime").
 			Because("DefaultTime = %s is longer than MaxTime = %s.", queue.Get("DefaultTime"), queue.Get("MaxTime")))
 	}

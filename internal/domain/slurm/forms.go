@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
 )
 
 // form is the syntax of a value.
@@ -29,10 +30,10 @@ var (
 	percentage = matching("a percentage, as a number", `\d+(\.\d+)?`)
 	retention  = matching("a number, with hours, days or months after it if need be", `(?i)\d+[a-z]*|none`)
 	overtime   = form{wants: "minutes up to 65533, or UNLIMITED", keywords: true, accepts: func(value string) bool {
-		return integer(0, 65533).accepts(value) || isUnlimited(value)
+		return integer(0, 65533).accepts(value) || oneOf("UNLIMITED", "INFINITE").accepts(value)
 	}}
 	duration = form{wants: "a time as m, m:s, h:m:s, d-h, d-h:m or d-h:m:s, or UNLIMITED", keywords: true, accepts: func(value string) bool {
-		_, ok := parseTime(value)
+		_, ok := walltime.ParseSlurm(value)
 		return ok || value == "-1"
 	}}
 	idList = form{wants: "numbers and ranges, such as 0,2-5", accepts: func(value string) bool {
@@ -71,32 +72,6 @@ func listOf(words ...string) form {
 	return form{wants: "any of " + strings.Join(words, ", ") + ", separated by commas", keywords: true, accepts: func(value string) bool {
 		return !slices.ContainsFunc(items(value), func(item string) bool { return !word.accepts(item) })
 	}}
-}
-
-func isUnlimited(value string) bool {
-	return strings.EqualFold(value, "UNLIMITED") || strings.EqualFold(value, "INFINITE")
-}
-
-var timePattern = regexp.MustCompile(`^(?:(\d{1,5})-)?(\d{1,7})(?::(\d{1,7}))?(?::(\d{1,7}))?$`)
-
-// parseTime reads a Slurm time. Seconds are used as the unit so that no accepted value overflows.
-func parseTime(value string) (seconds int64, ok bool) {
-	if isUnlimited(value) {
-		return math.MaxInt64, true
-	}
-	match := timePattern.FindStringSubmatch(value)
-	if match == nil {
-		return 0, false
-	}
-	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
-	if match[1] == "" && match[4] == "" {
-		units = []time.Duration{0, time.Minute, time.Second, 0}
-	}
-	for i, unit := range units {
-		n, _ := strconv.ParseInt(match[i+1], 10, 64)
-		seconds += n * int64(unit/time.Second)
-	}
-	return seconds, true
 }
 
 // maxID bounds what a list of core or device numbers can expand to.

@@ -22,11 +22,8 @@ var errForm = errors.New(`use a duration such as "90m" or "4h", or one of Slurm'
 
 // Parse reads Slurm's forms (m, m:s, h:m:s, d-h, d-h:m, d-h:m:s, UNLIMITED) and Go's, such as "1h30m".
 func Parse(text string) (time.Duration, error) {
-	if limit, ok := parseSlurm(text); ok {
+	if limit, ok := ParseSlurm(text); ok {
 		return limit, nil
-	}
-	if strings.EqualFold(text, "UNLIMITED") || strings.EqualFold(text, "INFINITE") {
-		return Unlimited, nil
 	}
 	limit, err := time.ParseDuration(text)
 	if err != nil || limit < 0 || limit > longest {
@@ -35,7 +32,11 @@ func Parse(text string) (time.Duration, error) {
 	return limit, nil
 }
 
-func parseSlurm(text string) (time.Duration, bool) {
+// ParseSlurm reads only Slurm's forms.
+func ParseSlurm(text string) (time.Duration, bool) {
+	if strings.EqualFold(text, "UNLIMITED") || strings.EqualFold(text, "INFINITE") {
+		return Unlimited, true
+	}
 	units := []time.Duration{time.Hour, time.Minute, time.Second}
 	var total time.Duration
 	if days, clock, hasDays := strings.Cut(text, "-"); hasDays {

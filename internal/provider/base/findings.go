@@ -44,7 +44,7 @@ func detail(finding rule.Finding) string {
 		text += "\n\nSource: " + finding.Rule.Source
 	}
 	if finding.Severity == rule.Error && !finding.Rule.Fixed {
-		text += fmt.Sprintf("\nIf this no longer holds, set checks = { %q = \"warning\" }.", finding.Rule.ID)
+		text += fmt.Sprintf("\nTo go ahead all the same, set checks = { %q = \"warning\" }.", finding.Rule.ID)
 	}
 	return text
 }
