@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [slurm]
+  build-tags: [peers, slurm]
 
 linters:
   default: standard

@@ -23,7 +23,7 @@ jobs:
           cache-dependency-path: |
             go.sum
             tools/go.sum
-      # With micromamba on PATH, .ci/run installs both CLIs and the linters itself.
+      # With micromamba on PATH, .ci/run installs both CLIs, the peers and the linters itself.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

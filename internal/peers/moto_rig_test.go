@@ -1,0 +1,99 @@
+//go:build peers
+
+package peers
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/xml"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
+)
+
+var motoAddress = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)`)
+
+// startMoto runs a moto server until the test ends, and returns its URL.
+func startMoto(t *testing.T) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), installed(t, "python/bin/moto_server"), "-H", "127.0.0.1", "-p", "0")
+	log := must(cmd.StderrPipe())
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() }) // the context has killed it
+
+	var seen strings.Builder
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if match := motoAddress.FindStringSubmatch(lines.Text()); match != nil {
+			go func() { _, _ = io.Copy(io.Discard, log) }() // or moto blocks on a full pipe
+			return match[1]
+		}
+		seen.WriteString(lines.Text() + "\n")
+	}
+	t.Fatalf("moto did not start:\n%s", &seen)
+	return ""
+}
+
+func sdkConfig(endpoint string) aws.Config {
+	return aws.Config{
+		Region: awssim.Region, BaseEndpoint: &endpoint, RetryMaxAttempts: 1,
+		Credentials: credentials.NewStaticCredentialsProvider("peer", "peer-secret-key", ""),
+	}
+}
+
+// splice returns an endpoint at which moto answers EC2, IAM and STS, and the sandbox what moto lacks: PCS and reservations.
+func splice(t *testing.T, motoURL string, cloud *acctest.Cloud) string {
+	moto := httputil.NewSingleHostReverseProxy(must(url.Parse(motoURL)))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body := must(io.ReadAll(r.Body))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		form, _ := url.ParseQuery(string(body)) // PCS's JSON has no Action
+		action := form.Get("Action")
+		if action == "" || action == "DescribeCapacityReservations" {
+			cloud.ServeHTTP(w, r)
+			return
+		}
+		recorder := httptest.NewRecorder()
+		moto.ServeHTTP(recorder, r)
+		if recorder.Code == http.StatusOK && strings.HasPrefix(action, "CreateLaunchTemplate") {
+			shareTemplate(t, cloud.AWS, form, recorder.Body.Bytes())
+		}
+		relay(w, recorder)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// shareTemplate tells the sandbox of a template or version that moto has made, since its PCS checks a group's template.
+func shareTemplate(t *testing.T, account *awssim.Account, request url.Values, reply []byte) {
+	data := awssim.Params{}
+	for key := range request {
+		if member, ok := strings.CutPrefix(key, "LaunchTemplateData."); ok {
+			data[member] = request.Get(key)
+		}
+	}
+	if id := request.Get("LaunchTemplateId"); id != "" {
+		account.AddTemplateVersion(id, data)
+		return
+	}
+	var made struct {
+		ID string `xml:"launchTemplate>launchTemplateId"`
+	}
+	if err := xml.Unmarshal(reply, &made); err != nil {
+		t.Errorf("reading moto's reply: %v", err)
+	}
+	account.EditTemplate(account.AddTemplate(request.Get("LaunchTemplateName"), data), func(template *awssim.Template) { template.ID = made.ID })
+}
