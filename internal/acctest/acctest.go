@@ -91,6 +91,10 @@ func Offline(body string) string {
 func Factories(t testing.TB) map[string]func() (tfprotov6.ProviderServer, error) {
 	t.Helper()
 	FindCLI(t)
+	return factories()
+}
+
+func factories() map[string]func() (tfprotov6.ProviderServer, error) {
 	return map[string]func() (tfprotov6.ProviderServer, error){
 		"hpc": func() (tfprotov6.ProviderServer, error) { return newProviderServer(), nil },
 	}

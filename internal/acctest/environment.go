@@ -14,7 +14,7 @@ import (
 )
 
 // Isolate replaces the process's cloud settings with dummies, once and for good.
-// Everything in this package calls it. A test that sets such a variable itself calls it first.
+// All in this package but the live helpers call it. A test that sets such a variable itself calls it first.
 func Isolate(t testing.TB) {
 	t.Helper()
 	if err := isolate(); err != nil {
@@ -23,6 +23,7 @@ func Isolate(t testing.TB) {
 }
 
 var isolate = sync.OnceValue(func() error {
+	isolated.Store(true)
 	var err error
 	for _, name := range sandbox.CloudVariables(os.Environ()) {
 		err = errors.Join(err, os.Unsetenv(name))

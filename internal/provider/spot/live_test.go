@@ -41,8 +41,9 @@ var live = func() map[string]string {
 // liveServer skips the test unless a real server was asked for.
 func liveServer(t *testing.T) (config cyclecloud.Config, template string) {
 	t.Helper()
-	if os.Getenv("TF_ACC") != "1" || live["URL"] == "" {
-		t.Skipf("set TF_ACC=1 and %s*: see .github/CONTRIBUTING.md", livePrefix)
+	acctest.SkipUnlessLive(t)
+	if live["URL"] == "" {
+		t.Skipf("set %s*: see .github/CONTRIBUTING.md", livePrefix)
 	}
 	for _, name := range []string{"USERNAME", "PASSWORD", "CLUSTER", "TEMPLATE_FILE", "EXTENDS", "MACHINE_TYPE"} {
 		if live[name] == "" {

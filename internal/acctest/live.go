@@ -1,0 +1,36 @@
+package acctest
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+)
+
+// isolated is set once the process has lost the user's cloud settings.
+var isolated atomic.Bool
+
+// SkipUnlessLive skips a test that reaches a real cloud, unless TF_ACC is 1 and -run asks for
+// such tests by name. So variables left in a shell cannot make a plain `go test` reach one.
+func SkipUnlessLive(t testing.TB) {
+	t.Helper()
+	if os.Getenv("TF_ACC") != "1" || !strings.HasPrefix(strings.TrimPrefix(flag.Lookup("test.run").Value.String(), "^"), "TestAccLive") {
+		t.Skip("this reaches a real cloud: run `make testacc`")
+	}
+}
+
+// LiveFactories is Factories for a real account: it leaves the user's credentials in place.
+func LiveFactories(t testing.TB) map[string]func() (tfprotov6.ProviderServer, error) {
+	t.Helper()
+	SkipUnlessLive(t)
+	if isolated.Load() {
+		t.Fatal("a sandbox test has cleared this process's credentials: run the live tests on their own")
+	}
+	if _, err := findCLI(); err != nil {
+		t.Fatal(err)
+	}
+	return factories()
+}
