@@ -1,6 +1,10 @@
-# To try a release without publishing or signing: goreleaser release --snapshot --clean --skip=sign
+# `goreleaser release --snapshot` builds this without publishing, and needs no key. `make test-release` also checks it.
 version: 2
 project_name: terraform-provider-hpc
+
+# No "-SNAPSHOT" suffix: the CLIs install a prerelease only where a configuration names it exactly.
+snapshot:
+  version_template: "{{ incminor .Version }}"
 
 builds:
   - &build
@@ -13,11 +17,15 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
+    hooks:
+      # The manifest is published from the checkout. This copy lets dist/ be checked against the sums.
+      post: cp terraform-registry-manifest.json dist/{{ .ProjectName }}_{{ .Version }}_manifest.json
   - <<: *build
     id: sandbox
     main: ./internal/cmd/hpc-sandbox
     binary: hpc-sandbox
     ldflags: ["-s -w"]
+    hooks: {}
 
 archives:
   - id: provider
@@ -46,9 +54,10 @@ checksum:
       name_template: "{{ .ProjectName }}_{{ .Version }}_manifest.json"
 
 signs:
-  # The Registry wants a binary, detached signature from an RSA or DSA key.
   - artifacts: checksum
-    args: [--batch, --local-user, "{{ .Env.GPG_FINGERPRINT }}", --output, "${signature}", --detach-sign, "${artifact}"]
+    cmd: tools/release/sign.sh
+    args: ["${artifact}", "${signature}", "{{ if .IsSnapshot }}optional{{ else }}required{{ end }}"]
+    output: true
 
 release:
   github:

@@ -20,13 +20,18 @@ hcl_string() {
   printf '"%s"' "$(printf %s "$1" | sed 's/[\\"]/\\&/g')"
 }
 
-# private_mirror DIRECTORY BINARY makes a mirror, and DIRECTORY/cli.tfrc under which the CLI downloads nothing.
-private_mirror() {
-  fill_mirror "$1/mirror" "$2" 0.1.0
-  cat >"$1/cli.tfrc" <<END
+# mirror_only_config MIRROR prints a configuration under which the CLI downloads nothing.
+mirror_only_config() {
+  cat <<END
 disable_checkpoint = true
 provider_installation {
-  filesystem_mirror { path = $(hcl_string "$1/mirror") }
+  filesystem_mirror { path = $(hcl_string "$1") }
 }
 END
+}
+
+# private_mirror DIRECTORY BINARY makes a mirror, and DIRECTORY/cli.tfrc to use it.
+private_mirror() {
+  fill_mirror "$1/mirror" "$2" 0.1.0
+  mirror_only_config "$1/mirror" >"$1/cli.tfrc"
 }

@@ -14,7 +14,7 @@ jobs:
   release:
     needs: test
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 120
     permissions:
       contents: write
     steps:
@@ -26,6 +26,11 @@ jobs:
         with:
           go-version-file: go.mod
           cache: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      # Before the real key is imported. It also fills the build cache for the release itself.
+      - run: make test-release
       - id: key
         uses: crazy-max/ghaction-import-gpg@v6
         with:

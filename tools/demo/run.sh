@@ -7,6 +7,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 # shellcheck source=tools/mirror.sh
 source "$root/tools/mirror.sh"
+# shellcheck source=tools/demo/play.sh
+source "$root/tools/demo/play.sh"
 
 cli=${1:?usage: tools/demo/run.sh PATH_OF_CLI [ACT...]}
 shift
@@ -28,13 +30,7 @@ trap 'rm -rf "$work"' EXIT
 private_mirror "$work" "$root/bin/terraform-provider-hpc$(go env GOEXE)"
 
 for act in "${acts[@]}"; do
-  # An act gets next to nothing of the user's environment. The sandbox adds its own
-  # endpoints and dummy credentials, hides the SDKs' files, and stops when the act ends.
-  # shellcheck disable=SC2016 # the inner shell expands them
-  env -i PATH="$PATH" HOME="${HOME:-$work}" TMPDIR="${TMPDIR:-/tmp}" NO_COLOR="${NO_COLOR:-}" \
-    TF_CLI_CONFIG_FILE="$work/cli.tfrc" TF_IN_AUTOMATION=1 TF_INPUT=0 \
-    DEMO_ROOT="$root" DEMO_CLI="$cli" DEMO_WORK="$work" \
-    "$root/bin/hpc-sandbox" -- bash -euo pipefail -c 'source "$1"; source "$2"' act "$root/tools/demo/stage.sh" "$act"
+  play_act "$root/bin/hpc-sandbox" "$cli" "$work" "$act"
 done
 
 echo
