@@ -13,6 +13,9 @@ ACTS ?=
 export CHECKPOINT_DISABLE = 1
 
 find_cli = cli=$$(tools/locate.sh "$(or $(CLI),cli)")
+need_live = { [ -n "$$HPC_TESTACC_AWS_ACCOUNT_ID$$HPC_TESTACC_CYCLECLOUD_URL" ] || \
+	{ echo "Set HPC_TESTACC_AWS_ACCOUNT_ID or HPC_TESTACC_CYCLECLOUD_URL: see .github/CONTRIBUTING.md." >&2; exit 2; }; }
+live_test = TF_ACC=1 go test ./internal/livetest ./internal/provider/spot -p 1 -count 1 -timeout 6h -v $(TESTFLAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help build test demo sandbox install docs docs-check lint release-check
@@ -27,9 +30,22 @@ test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for Ope
 	@$(find_cli) && "$$cli" version | sed -n 1p && \
 		TF_ACC_TERRAFORM_PATH="$$cli" go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
-.PHONY: test-slurm
-test-slurm: ## Run the Slurm policies and topologies on real Slurm daemons, on loopback
-	@tools/with-slurm.sh go test -tags slurm -count 1 -parallel 8 $(TESTFLAGS) ./internal/slurmrig
+.PHONY: test-slurm test-peers test-release testacc sweep
+test-slurm: ## Run the Slurm policies on real Slurm daemons, on loopback
+	@tools/with-slurm.sh go test -tags slurm -count 1 -parallel 8 -skip '^TestPeer' $(TESTFLAGS) ./internal/slurmrig
+
+test-peers: ## Check against the AWS CLI, botocore, moto, HashiCorp's AWS provider and slurmctld
+	@$(find_cli) && TF_ACC_TERRAFORM_PATH="$$cli" tools/with-peers.sh go test -tags peers -count 1 $(TESTFLAGS) ./internal/peers
+	@tools/with-slurm.sh go test -tags slurm -count 1 -run '^TestPeer' $(TESTFLAGS) ./internal/slurmrig
+
+test-release: ## Build a snapshot release, check its files, and use it on both CLIs
+	@tools/release/test.sh
+
+testacc: ## Run the acceptance tests on a real AWS account or CycleCloud server. This costs money
+	@$(need_live) && $(find_cli) && TF_ACC_TERRAFORM_PATH="$$cli" $(live_test) -run '^TestAccLive' -skip '^TestAccLiveSweep'
+
+sweep: ## Remove what an interrupted `make testacc` left behind
+	@$(need_live) && $(live_test) -run '^TestAccLiveSweep'
 
 demo: build ## Show the provider at work, with no cloud account
 	@$(find_cli) && tools/demo/run.sh "$$cli" $(ACTS)
@@ -48,7 +64,7 @@ docs-check: build ## Fail if docs/ is out of date or breaks the Registry's rules
 	tools/docs.sh check
 
 lint: ## Run go vet and golangci-lint
-	go vet ./...
+	go vet -tags peers,slurm ./...
 	@lint=$$(tools/locate.sh golangci-lint) && "$$lint" run --allow-serial-runners
 
 release-check: ## Check the GitHub workflows and the release configuration
