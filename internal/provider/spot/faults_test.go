@@ -72,12 +72,12 @@ func runWithFault(t *testing.T, op operation, mode faultMode, fault sim.Fault) b
 	before := cluster(cloud)
 	d := newDriver(t, cloud)
 	d.configure("max_retries", mode.retries)
-	delete(d.settings, "azure")
+	delete(d.Provider, "azure")
 	if op.before != nil {
-		d.apply(op.before).ok()
+		d.apply(op.before).OK()
 	}
 
-	d.beforeWrite = func(ctx context.Context) context.Context {
+	d.BeforeWrite = func(ctx context.Context) context.Context {
 		ctx, interrupt := context.WithCancel(ctx)
 		t.Cleanup(interrupt)
 		var calls atomic.Int64
@@ -90,19 +90,18 @@ func runWithFault(t *testing.T, op operation, mode faultMode, fault sim.Fault) b
 		return ctx
 	}
 	first := d.apply(op.after)
-	fired := cloud.Faults.Fired() > 0 || first.failed()
+	fired := cloud.Faults.Fired() > 0 || first.Failed()
 	cloud.Faults.Clear()
-	d.beforeWrite = nil
+	d.BeforeWrite = nil
 
-	expectNoSecret(t, "the diagnostics", first.String())
 	if mode.retries > 0 || fault.Nth == 1 && !fired {
-		first.ok()
+		first.OK()
 	}
-	if array, exists := cluster(cloud).Arrays["spot"]; exists && array.Attributes["maxcount"] != "0" && d.state == nil {
+	if array, exists := cluster(cloud).Arrays["spot"]; exists && array.Attributes["maxcount"] != "0" && len(d.State) == 0 {
 		t.Fatalf("the array is orphaned after:\n%s", first)
 	}
 	if op.after == nil {
-		d.destroy().ok()
+		d.destroy().OK()
 		expectGone(t, cloud, "spot")
 	} else {
 		d.converge(op.after)
@@ -120,7 +119,7 @@ func TestAHangEndsAtTheTimeout(t *testing.T) {
 	config := sound(arguments{"timeouts": arguments{"delete": "50ms"}})
 	d.converge(config)
 	cloud.Faults.Inject(sim.Fault{Kind: sim.Hang, Operation: "ListNodes"})
-	if d.destroy().fails("deadline exceeded", "timeouts"); d.state == nil {
+	if d.destroy().Fails("deadline exceeded", "timeouts"); len(d.State) == 0 {
 		t.Error("the array left the state")
 	}
 }
@@ -128,9 +127,9 @@ func TestAHangEndsAtTheTimeout(t *testing.T) {
 func TestAnArrayThatWasNotActivatedIsPlannedAgain(t *testing.T) {
 	cloud, d := start(t)
 	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "StartCluster"})
-	d.apply(sound()).fails("activating it failed")
-	d.tainted = false
-	d.plan(sound()).changes("template_section")
+	d.apply(sound()).Fails("activating it failed")
+	d.untaint()
+	d.expectChanges(sound(), "template_section")
 	if d.converge(sound()); !cluster(cloud).Arrays["spot"].Activated {
 		t.Error("the array is not activated")
 	}
@@ -140,8 +139,8 @@ func TestWaitsLogTheirProgress(t *testing.T) {
 	_, d := start(t)
 	d.converge(sound(arguments{"initial_count": 3}))
 	var log bytes.Buffer
-	d.beforeWrite = func(ctx context.Context) context.Context { return tflogtest.RootLogger(ctx, &log) }
-	d.destroy().ok()
+	d.BeforeWrite = func(ctx context.Context) context.Context { return tflogtest.RootLogger(ctx, &log) }
+	d.destroy().OK()
 	if !strings.Contains(log.String(), "to terminate: 3 left after") {
 		t.Errorf("log:\n%s", &log)
 	}

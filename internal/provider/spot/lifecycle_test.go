@@ -79,7 +79,7 @@ func TestLifecycleUnderEachBehaviour(t *testing.T) {
 				"attributes":    arguments{"Tags.note": "a, b # [c]", "Zone": "1,2", "Priority": "7"},
 				"configuration": arguments{"slurm.dynamic_feature": "dyn", "app.version": "1.10"},
 			})
-			d.converge(full).ok("[scheduler-step]", "azslurm scale")
+			d.converge(full).OK("[scheduler-step]", "azslurm scale")
 			if array := cluster(cloud).Arrays["spot"]; !array.Activated || array.Nodes != 2 {
 				t.Errorf("the array is %+v", array)
 			}
@@ -88,23 +88,23 @@ func TestLifecycleUnderEachBehaviour(t *testing.T) {
 				"configuration.app.version": `"1.10"`, "configuration.slurm.partition": `"spot"`,
 			})
 
-			d.converge(sound(arguments{"max_count": nil, "machine_types": []string{"Standard_F2s_v2"}})).ok("[nodearray-nodes]")
+			d.converge(sound(arguments{"max_count": nil, "machine_types": []string{"Standard_F2s_v2"}})).OK("[nodearray-nodes]")
 			expectAttributes(t, cluster(cloud).Arrays["spot"], map[string]string{
 				"maxprice": "-1", "tags.note": "", "azure.maxscalesetsize": "", "configuration.app.version": "", "maxcount": "100",
 			})
-			sibling.plan(siblingConfig).changes()
+			sibling.expectChanges(siblingConfig)
 
-			destroyed := d.destroy().ok("terminates its 2 nodes", "[scheduler-step]")
+			destroyed := d.destroy().OK("terminates its 2 nodes", "[scheduler-step]")
 			_, remains := cluster(cloud).Arrays["spot"]
 			if remains == slices.Contains(behaviours, cyclesim.RemovesDefinitions) || remains != strings.Contains(destroyed.String(), "disabled") {
 				t.Errorf("remains = %t after:\n%s", remains, destroyed)
 			}
 			expectGone(t, cloud, "spot")
 
-			d.plan(sound()).ok()
+			d.plan(sound()).OK()
 			d.converge(sound())
 			expectAttributes(t, cluster(cloud).Arrays["spot"], map[string]string{"maxcount": "10", "configuration.autoscale.enabled": "true"})
-			sibling.plan(siblingConfig).changes()
+			sibling.expectChanges(siblingConfig)
 			expectUntouched(t, cloud, before, "spot", "steady")
 		})
 	}
@@ -112,12 +112,12 @@ func TestLifecycleUnderEachBehaviour(t *testing.T) {
 
 func TestAMissingClusterIsNeverCreated(t *testing.T) {
 	cloud, d := start(t)
-	d.apply(sound(arguments{"cluster": "research-2"})).fails("[check-postponed]", `"research"`, "never creates a cluster")
+	d.apply(sound(arguments{"cluster": "research-2"})).Fails("[check-postponed]", `"research"`, "never creates a cluster")
 	expectNoWrite(t, cloud)
 
 	d.converge(sound())
 	cloud.CycleCloud.Delete(cyclesim.Cluster)
-	if d.plan(sound()).ok(); d.state != nil {
+	if d.plan(sound()).OK(); len(d.State) > 0 {
 		t.Error("the array outlived its cluster in state")
 	}
 }
@@ -127,7 +127,7 @@ func TestAStoppedClusterStaysStopped(t *testing.T) {
 	if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: cyclesim.Cluster, Template: cyclesim.Template}); err != nil {
 		t.Fatal(err)
 	}
-	if o := d.converge(sound(arguments{"initial_count": 1})); len(o.diagnostics) > 0 {
+	if o := d.converge(sound(arguments{"initial_count": 1})); len(o.Diagnostics) > 0 {
 		t.Errorf("a stopped scheduler needs no step:\n%s", o)
 	}
 	if view := cluster(cloud); view.Started || view.Arrays["spot"].Nodes > 0 {
@@ -146,13 +146,14 @@ func TestParametersAreNeverReset(t *testing.T) {
 	before, config := cluster(cloud), sound(arguments{"cluster_template": template})
 
 	d.configure("secret_parameters", nil)
-	d.plan(config).fails("masks AccountingPassword", "secret_parameters")
+	d.plan(config).Fails("masks AccountingPassword", "secret_parameters")
 	d.configure("secret_parameters", arguments{"research/AccountingPassword": "wrong"})
-	d.plan(config).fails("[template-stale]", "password ($AccountingPassword) differs")
+	d.plan(config).Fails("[template-stale]", "password ($AccountingPassword) differs")
 	d.configure("secret_parameters", arguments{"research/AccountingPassword": cyclesim.Secret})
-	d.plan(sound(config, arguments{"template_parameters": arguments{"MaxHPCNodes": "4"}})).fails("[template-stale]", "hpc: MaxCount")
-	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "Query", Times: 2})
-	d.apply(config).fails("[check-postponed]", "would otherwise reset")
+	d.plan(sound(config, arguments{"template_parameters": arguments{"MaxHPCNodes": "4"}})).Fails("[template-stale]", "hpc: MaxCount")
+	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "Query", Times: sim.Always})
+	d.apply(config).Fails("[check-postponed]", "would otherwise reset")
+	cloud.Faults.Clear()
 	expectNoWrite(t, cloud)
 
 	config["template_parameters"] = arguments{"Note": "mine"}
@@ -165,55 +166,55 @@ func TestParametersAreNeverReset(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	d.plan(config).changes("template_parameters")
+	d.expectChanges(config, "template_parameters")
 	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "Query"})
-	d.plan(config).ok("[check-postponed]")
+	d.plan(config).OK("[check-postponed]")
 }
 
 func TestATemplateThatGoesStaleAfterThePlanStopsTheWrite(t *testing.T) {
 	cloud, d := start(t)
-	d.beforeWrite = func(ctx context.Context) context.Context {
+	d.BeforeWrite = func(ctx context.Context) context.Context {
 		change(t, cloud, "htc", 0, arguments{"MaxCount": 7})
 		return ctx
 	}
-	d.apply(sound()).fails("[template-stale]", "7 on the server")
+	d.apply(sound()).Fails("[template-stale]", "7 on the server")
 	expectNoWrite(t, cloud)
-	if d.state != nil {
+	if len(d.State) > 0 {
 		t.Error("an array that was never written is in state")
 	}
-	d.apply(sound(arguments{"checks": arguments{"template-stale": "warning"}})).ok("Other nodearrays changed", "htc: MaxCount")
+	d.apply(sound(arguments{"checks": arguments{"template-stale": "warning"}})).OK("Other nodearrays changed", "htc: MaxCount")
 }
 
 func TestTheReadBackFindsWhatCouldNotBeForeseen(t *testing.T) {
 	_, d := start(t)
 	lacking := strings.Replace(cyclesim.Template, "slurm.default_partition = true", "", 1)
-	d.apply(sound(arguments{"cluster_template": lacking})).fails("[template-stale]", "hpc: Configuration.slurm.default_partition")
+	d.apply(sound(arguments{"cluster_template": lacking})).Fails("[template-stale]", "hpc: Configuration.slurm.default_partition")
 }
 
 func TestAStaleTemplateOnlyWarnsOnRefreshAndDestroy(t *testing.T) {
 	cloud, d := start(t)
 	d.converge(sound(arguments{"initial_count": 1}))
 	change(t, cloud, "htc", 0, arguments{"MaxCount": 7})
-	d.plan(sound(arguments{"initial_count": 1})).ok("WARNING: [template-stale]")
-	d.plan(sound()).fails("ERROR: [template-stale]")
+	d.plan(sound(arguments{"initial_count": 1})).OK("WARNING: [template-stale]")
+	d.plan(sound()).Fails("ERROR: [template-stale]")
 
 	cloud.Log.Clear()
-	d.destroy().ok("can still start nodes", "has gone stale")
+	d.destroy().OK("can still start nodes", "has gone stale")
 	if len(cloud.Log.All().Of("ImportCluster")) > 0 || cluster(cloud).Arrays["spot"].Nodes > 0 {
 		t.Errorf("calls: %q", cloud.Log.All().Operations())
 	}
-	d.converge(sound(arguments{"cluster_template": strings.Replace(cyclesim.Template, "MaxCount = 100", "MaxCount = 7", 1)})).ok("taken over")
+	d.converge(sound(arguments{"cluster_template": strings.Replace(cyclesim.Template, "MaxCount = 100", "MaxCount = 7", 1)})).OK("taken over")
 }
 
 func TestDrift(t *testing.T) {
 	cloud, d := start(t)
 	d.converge(sound())
 	change(t, cloud, "spot", 0, arguments{"Unrelated": 1, "MachineType": "standard_f72s_v2"})
-	d.plan(sound()).changes()
+	d.expectChanges(sound())
 	change(t, cloud, "spot", 0, arguments{"Configuration.slurm.default_partition": true})
-	d.plan(sound()).changes("template_section")
+	d.expectChanges(sound(), "template_section")
 	change(t, cloud, "spot", 0, arguments{"Interruptible": false, "MaxCount": 3})
-	d.plan(sound()).changes("interruptible", "max_count", "template_section")
+	d.expectChanges(sound(), "interruptible", "max_count", "template_section")
 
 	newDriver(t, cloud).converge(sound(arguments{"name": "sibling"}))
 	expectAttributes(t, cluster(cloud).Arrays["spot"], map[string]string{"maxcount": "3", "interruptible": "false"})
@@ -225,8 +226,8 @@ func TestAnEditThatOutlastsTheImportIsReported(t *testing.T) {
 	cloud, d := start(t, cyclesim.EditsOutlastImport)
 	d.converge(sound())
 	change(t, cloud, "spot", 0, arguments{"MaxCount": 3})
-	d.apply(sound()).fails("MaxCount is 3 on the server and 10")
-	d.destroy().ok("can still start nodes", "MaxCount is 3 on the server and 0")
+	d.apply(sound()).Fails("MaxCount is 3 on the server and 10")
+	d.destroy().OK("can still start nodes", "MaxCount is 3 on the server and 0")
 }
 
 func TestAnEditThatCannotBeWrittenBackHoldsUpNothing(t *testing.T) {
@@ -234,9 +235,9 @@ func TestAnEditThatCannotBeWrittenBackHoldsUpNothing(t *testing.T) {
 	config := sound(arguments{"attributes": arguments{"Note": "plain"}})
 	d.converge(config)
 	change(t, cloud, "spot", 0, arguments{"Note": "costs $5"})
-	d.plan(config).changes("attributes", "template_section")
+	d.expectChanges(config, "attributes", "template_section")
 	newDriver(t, cloud).converge(sound(arguments{"name": "sibling"}))
-	d.destroy().ok("disabled")
+	d.destroy().OK("disabled")
 	expectGone(t, cloud, "spot")
 }
 
@@ -249,8 +250,8 @@ func TestARefusalThatEchoesTheParametersShowsNoSecret(t *testing.T) {
 	}
 	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "ImportCluster"})
 	refused := d.apply(sound())
-	if refused.fails("403", "westus2", "(redacted)"); strings.Contains(refused.String(), "hunter2") || d.state != nil {
-		t.Errorf("in state: %t, after:\n%s", d.state != nil, refused)
+	if refused.Fails("403", "westus2", "(redacted)"); strings.Contains(refused.String(), "hunter2") || len(d.State) > 0 {
+		t.Errorf("in state: %t, after:\n%s", len(d.State) > 0, refused)
 	}
 }
 
@@ -271,17 +272,17 @@ func TestAPriceRiseNeverTrapsAnExistingArray(t *testing.T) {
 	if err := cloud.Azure.Set(azuresim.Market{SpotPrices: map[string]float64{"Standard_F72s_v2": 0.5}}); err != nil {
 		t.Fatal(err)
 	}
-	d.apply(sound(config, arguments{"max_count": 5})).ok("WARNING: [spot-price-low]")
-	d.plan(sound(arguments{"max_price": 0.3})).fails("[spot-price-low]")
-	d.destroy().ok()
+	d.apply(sound(config, arguments{"max_count": 5})).OK("WARNING: [spot-price-low]")
+	d.plan(sound(arguments{"max_price": 0.3})).Fails("[spot-price-low]")
+	d.destroy().OK()
 }
 
 func TestWithoutAzureTheStatusServes(t *testing.T) {
 	cloud, d := start(t)
-	delete(d.settings, "azure")
+	delete(d.Provider, "azure")
 	// The second plan is quiet, though the array's family quota reads 0.
-	d.converge(sound()).ok("[check-postponed]", "azure.subscription_id")
-	d.plan(sound(arguments{"max_count": 100})).ok("[spot-quota]", "7200", "4000")
+	d.converge(sound()).OK("[check-postponed]", "azure.subscription_id")
+	d.plan(sound(arguments{"max_count": 100})).OK("[spot-quota]", "7200", "4000")
 	if calls := cloud.Log.All().To(azuresim.Service); len(calls) > 0 {
 		t.Errorf("Azure was called: %q", calls.Operations())
 	}
@@ -290,19 +291,19 @@ func TestWithoutAzureTheStatusServes(t *testing.T) {
 func TestADeniedAzureReadIsSaid(t *testing.T) {
 	cloud, d := start(t)
 	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Service: azuresim.Service, Times: sim.Always})
-	d.apply(sound(arguments{"max_price": 0.01})).ok("[check-postponed]", "spot-size", "spot-quota", "spot-price-low", "AuthorizationFailed")
+	d.apply(sound(arguments{"max_price": 0.01})).OK("[check-postponed]", "spot-size", "spot-quota", "spot-price-low", "AuthorizationFailed")
 }
 
 func TestOffline(t *testing.T) {
 	cloud, d := start(t)
 	d.converge(sound())
 	cloud.Log.Clear()
-	d.settings["offline"] = true
-	d.plan(sound()).ok("not refreshed")
-	d.plan(sound(arguments{"partition": "hpc"})).fails("[nodearray-partition]")
-	d.apply(sound(arguments{"max_count": 1})).fails("offline")
-	d.destroy().fails("offline")
-	d.importArray("research,htc").fails("offline")
+	d.Provider["offline"] = true
+	d.plan(sound()).OK("not refreshed")
+	d.plan(sound(arguments{"partition": "hpc"})).Fails("[nodearray-partition]")
+	d.apply(sound(arguments{"max_count": 1})).Fails("offline")
+	d.destroy().Fails("offline")
+	d.Import(address, "research,htc").Fails("offline")
 	if calls := cloud.Log.All(); len(calls) > 0 {
 		t.Errorf("calls: %q", calls.Operations())
 	}
@@ -311,9 +312,9 @@ func TestOffline(t *testing.T) {
 func TestProviderFaultsNameTheArgument(t *testing.T) {
 	_, d := start(t)
 	d.configure("password", "wrong")
-	d.plan(sound()).fails("401")
-	delete(d.settings, "cyclecloud")
-	d.apply(sound()).fails("[check-postponed]", "CYCLECLOUD_URL")
+	d.plan(sound()).Fails("401")
+	delete(d.Provider, "cyclecloud")
+	d.apply(sound()).Fails("[check-postponed]", "CYCLECLOUD_URL")
 }
 
 func TestEnvironmentVariables(t *testing.T) {
@@ -324,50 +325,50 @@ func TestEnvironmentVariables(t *testing.T) {
 	}
 	t.Setenv("CYCLECLOUD_URL", url+cyclesim.Path)
 	t.Setenv("CYCLECLOUD_INSECURE_SKIP_VERIFY", "1")
-	d := &driver{t: t, settings: arguments{}}
+	d := driverWith(t, arguments{})
 	d.converge(sound())
 
 	t.Setenv("CYCLECLOUD_SECRET_PARAMETERS", cyclesim.Secret)
 	t.Setenv("CYCLECLOUD_MAX_RETRIES", "many")
-	d.plan(sound()).fails("must be a JSON object", "must be a whole number")
+	d.plan(sound()).Fails("must be a JSON object", "must be a whole number")
 }
 
 func TestImportOfAnArrayFromTheTemplate(t *testing.T) {
 	cloud, d := start(t)
-	d.importArray("htc").fails("CLUSTER,NAME")
-	d.importArray("research,HTC").fails(`Did you mean "htc"?`)
-	d.importArray("other,htc").fails("no such cluster")
-	d.importArray("research,htc").ok()
-	d.destroy().ok("imported and never applied")
+	d.Import(address, "htc").Fails("CLUSTER,NAME")
+	d.Import(address, "research,HTC").Fails(`Did you mean "htc"?`)
+	d.Import(address, "other,htc").Fails("no such cluster")
+	d.Import(address, "research,htc").OK()
+	d.destroy().OK("imported and never applied")
 
-	d.importArray("research,htc").ok()
+	d.Import(address, "research,htc").OK()
 	config := sound(arguments{"name": "htc", "extends": []string{"nodearraybase"}, "image_name": "cycle.image.ubuntu22"})
 	d.converge(config)
 	// The template still has the old htc, which another array's write must not bring back.
 	newDriver(t, cloud).converge(sound())
-	d.plan(config).changes()
+	d.expectChanges(config)
 }
 
 func TestAnArrayThatWasTakenOverIsLeftAlone(t *testing.T) {
 	cloud, first := start(t)
 	second := newDriver(t, cloud)
 	first.converge(sound())
-	first.beforeWrite = func(ctx context.Context) context.Context {
-		second.converge(sound(arguments{"max_count": 5})).ok("taken over")
+	first.BeforeWrite = func(ctx context.Context) context.Context {
+		second.converge(sound(arguments{"max_count": 5})).OK("taken over")
 		return ctx
 	}
-	first.destroy().ok()
-	second.plan(sound(arguments{"max_count": 5})).changes()
+	first.destroy().OK()
+	second.expectChanges(sound(arguments{"max_count": 5}))
 
 	change(t, cloud, "spot", 1, nil)
-	first.plan(sound()).fails("[nodearray-name]")
+	first.plan(sound()).Fails("[nodearray-name]")
 }
 
 func TestDestroySparesANodeOfTheSameName(t *testing.T) {
 	cloud, d := start(t)
 	d.converge(sound(arguments{"name": "htc-1"}))
 	change(t, cloud, "htc", 1, nil)
-	d.destroy().ok("disabled")
+	d.destroy().OK("disabled")
 	if calls := cloud.Log.All().Of("RemoveNodes", "TerminateNodes"); len(calls) > 0 {
 		t.Errorf("calls: %q", calls.Operations())
 	}
@@ -393,10 +394,10 @@ func TestStockTemplates(t *testing.T) {
 				t.Fatal(err)
 			}
 			config := sound(array, arguments{"cluster": "stock", "cluster_template": string(text), "image_name": "cycle.image.ubuntu22"})
-			if o := d.converge(config).ok("[scheduler-step]"); len(o.diagnostics) != 1 {
+			if o := d.converge(config).OK("[scheduler-step]"); len(o.Diagnostics) != 1 {
 				t.Errorf("want only the scheduler's step:\n%s", o)
 			}
-			d.destroy().ok("disabled")
+			d.destroy().OK("disabled")
 		})
 	}
 }
@@ -409,17 +410,17 @@ func TestEveryScheduler(t *testing.T) {
 		t.Run(scheduler, func(t *testing.T) {
 			cloud, d := start(t)
 			config := sound(arguments{"scheduler": scheduler, "cluster_template": strings.ReplaceAll(cyclesim.Template, "/slurm:", "/"+scheduler+":")})
-			d.converge(config).ok("[scheduler-step]")
+			d.converge(config).OK("[scheduler-step]")
 			if key != "" {
 				expectAttributes(t, cluster(cloud).Arrays["spot"], map[string]string{"configuration." + key: `"spot"`})
 				change(t, cloud, "spot", 0, arguments{"Configuration." + key: "other"})
-				d.plan(config).changes("partition", "template_section")
+				d.expectChanges(config, "partition", "template_section")
 				d.converge(config)
 			}
 			imported := newDriver(t, cloud)
-			imported.importArray("research,spot").ok()
-			imported.plan(config).changes("cluster_template")
-			d.destroy().ok()
+			imported.Import(address, "research,spot").OK()
+			imported.expectChanges(config, "cluster_template")
+			d.destroy().OK()
 			expectGone(t, cloud, "spot")
 		})
 	}

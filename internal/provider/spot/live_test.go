@@ -148,5 +148,5 @@ func TestAccRehearsalOfLiveTests(t *testing.T) {
 			expectGone(t, cloud, name)
 		}
 	}
-	bystander.plan(sound()).changes()
+	bystander.expectChanges(sound())
 }
