@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
@@ -21,6 +22,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
@@ -110,9 +112,11 @@ func (c *Connector) Connect(ctx context.Context) (*Client, error) {
 // Client is safe for concurrent use.
 type Client struct {
 	pcs *pcsapi.Client
-	ec2 *ec2.Client
-	iam *iam.Client
-	sts *sts.Client
+	// pcsReads also retries a conflict, which PCS declares on reads too. Writes wait theirs out: see write.
+	pcsReads *pcsapi.Client
+	ec2      *ec2.Client
+	iam      *iam.Client
+	sts      *sts.Client
 
 	region      string
 	credentials aws.CredentialsProvider
@@ -131,11 +135,14 @@ type Client struct {
 	specs        memo[string, hardware.Spec]
 	profiles     memo[string, pcs.Profile]
 	reservations memo[string, pcs.Reservation]
-	account      lazy[string]
+	account      memo[struct{}, string]
 }
 
 func newClient(sdk aws.Config, settings Config) *Client {
 	client := &Client{region: sdk.Region, defaultTags: settings.DefaultTags}
+	client.clusters.aliases = func(cluster pcs.Cluster) []string { return []string{cluster.ID, cluster.Name} }
+	client.groups.aliases = func(group pcs.Group) []pcs.Ref { return []pcs.Ref{group.Ref(), byName(group.Object)} }
+	client.queues.aliases = func(queue pcs.Queue) []pcs.Ref { return []pcs.Ref{queue.Ref(), byName(queue.Object)} }
 	attempts := cmp.Or(sdk.RetryMaxAttempts, defaultAttempts)
 	if settings.MaxRetries != nil {
 		attempts = *settings.MaxRetries + 1
@@ -143,7 +150,7 @@ func newClient(sdk aws.Config, settings Config) *Client {
 	sdk.RetryMaxAttempts = attempts
 	sdk.Retryer = func() aws.Retryer { return newRetryer(attempts) }
 	sdk.AppID = cmp.Or(sdk.AppID, settings.AppID)
-	sdk.APIOptions = append(sdk.APIOptions, client.clock.observe, logCalls)
+	sdk.APIOptions = append(sdk.APIOptions, client.clock.observe, logCalls, noteDoubts)
 
 	newSTS := func() *sts.Client {
 		return sts.NewFromConfig(sdk, func(o *sts.Options) { override(&o.BaseEndpoint, settings.Endpoints.STS) })
@@ -156,6 +163,7 @@ func newClient(sdk aws.Config, settings Config) *Client {
 	client.credentials = sdk.Credentials
 	client.sts = newSTS()
 	client.pcs = pcsapi.NewFromConfig(sdk, func(o *pcsapi.Options) { override(&o.BaseEndpoint, settings.Endpoints.PCS) })
+	client.pcsReads = pcsapi.New(client.pcs.Options(), func(o *pcsapi.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, codeConflict) })
 	client.ec2 = ec2.NewFromConfig(sdk, func(o *ec2.Options) { override(&o.BaseEndpoint, settings.Endpoints.EC2) })
 	client.iam = iam.NewFromConfig(sdk, func(o *iam.Options) { override(&o.BaseEndpoint, settings.Endpoints.IAM) })
 	return client
@@ -182,14 +190,20 @@ func (c *Client) CheckReach(ctx context.Context, arn pcs.ARN) error {
 	if arn.Region != c.region {
 		return fmt.Errorf("it is in %s, and the provider is configured for %s", arn.Region, c.region)
 	}
-	// STS may be out of reach in a private network. PCS's own answer then stands.
-	account, _ := c.account.get(func() (string, error) {
+	account, err := c.account.get(ctx, struct{}{}, func() (string, error) {
 		out, err := c.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+		// STS may be out of reach in a private network. PCS's own answer then stands.
+		if _, unreachable := errors.AsType[*smithyhttp.RequestSendError](err); unreachable && ctx.Err() == nil {
+			return "", nil
+		}
 		if err != nil {
-			return "", err
+			return "", explain(err)
 		}
 		return aws.ToString(out.Account), nil
 	})
+	if err != nil {
+		return fmt.Errorf("checking that the credentials are for account %s: %w", arn.Account, err)
+	}
 	if account != "" && account != arn.Account {
 		return fmt.Errorf("it is in account %s, and the credentials are for %s", arn.Account, account)
 	}

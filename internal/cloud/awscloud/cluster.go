@@ -16,14 +16,7 @@ import (
 
 // Cluster reads a cluster, without its tags.
 func (c *Client) Cluster(ctx context.Context, nameOrID string) (pcs.Cluster, error) {
-	return c.clusters.get(nameOrID, func() (pcs.Cluster, error) {
-		cluster, err := c.fetchCluster(ctx, nameOrID)
-		if err == nil {
-			c.clusters.alias(cluster.ID, cluster)
-			c.clusters.alias(cluster.Name, cluster)
-		}
-		return cluster, err
-	})
+	return c.clusters.get(ctx, nameOrID, func() (pcs.Cluster, error) { return c.fetchCluster(ctx, nameOrID) })
 }
 
 // TaggedCluster reads a cluster and its tags.
@@ -47,7 +40,7 @@ func (c *Client) CurrentCluster(ctx context.Context, nameOrID string) (cluster p
 }
 
 func (c *Client) fetchCluster(ctx context.Context, nameOrID string) (pcs.Cluster, error) {
-	out, err := c.pcs.GetCluster(ctx, &pcsapi.GetClusterInput{ClusterIdentifier: &nameOrID})
+	out, err := c.pcsReads.GetCluster(ctx, &pcsapi.GetClusterInput{ClusterIdentifier: &nameOrID})
 	if err != nil {
 		return pcs.Cluster{}, c.readError(ctx, pcs.ClusterRef(nameOrID), err)
 	}
@@ -70,7 +63,7 @@ func (c *Client) CreateCluster(ctx context.Context, wanted pcs.Cluster) (pcs.Obj
 		return pcs.Object{}, err
 	}
 	defer release()
-	return c.create(ctx, wanted.Object, func() (pcs.Object, error) {
+	return c.create(ctx, wanted.Object, func(ctx context.Context) (pcs.Object, error) {
 		out, err := c.pcs.CreateCluster(ctx, createClusterInput(wanted))
 		if err != nil {
 			return pcs.Object{}, err

@@ -22,6 +22,14 @@ var errEmptyReply = errors.New("AWS sent a reply without the expected content")
 
 func notFound(label string) error { return fmt.Errorf("%s: %w", label, ErrNotFound) }
 
+// IgnoreNotFound returns any error but ErrNotFound.
+func IgnoreNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
 // CallError is AWS's refusal of a call.
 type CallError struct {
 	Operation, Code, Message string

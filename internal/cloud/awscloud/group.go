@@ -1,6 +1,7 @@
 package awscloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -20,14 +21,7 @@ func (c *Client) Group(ctx context.Context, ref pcs.Ref) (pcs.Group, error) {
 	if err != nil {
 		return pcs.Group{}, err
 	}
-	return c.groups.get(ref, func() (pcs.Group, error) {
-		group, err := c.fetchGroup(ctx, ref)
-		if err == nil {
-			c.groups.alias(group.Ref(), group)
-			c.groups.alias(byName(group.Object), group)
-		}
-		return group, err
-	})
+	return c.groups.get(ctx, ref, func() (pcs.Group, error) { return c.fetchGroup(ctx, ref) })
 }
 
 // Groups reads all of a cluster's node groups.
@@ -54,7 +48,7 @@ func (c *Client) fetchGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, error)
 }
 
 func (c *Client) fetchBareGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, error) {
-	out, err := c.pcs.GetComputeNodeGroup(ctx, &pcsapi.GetComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
+	out, err := c.pcsReads.GetComputeNodeGroup(ctx, &pcsapi.GetComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
 	if err != nil {
 		return pcs.Group{}, c.readError(ctx, ref, err)
 	}
@@ -71,7 +65,7 @@ func (c *Client) CreateGroup(ctx context.Context, stated pcs.Group) (pcs.Object,
 	if err != nil {
 		return pcs.Object{}, err
 	}
-	return c.create(ctx, wanted.Object, func() (made pcs.Object, err error) {
+	return c.create(ctx, wanted.Object, func(ctx context.Context) (made pcs.Object, err error) {
 		err = c.awaitingProfile(ctx, wanted.ProfileARN, func() error {
 			out, err := c.pcs.CreateComputeNodeGroup(ctx, createGroupInput(wanted))
 			if err != nil {
@@ -177,14 +171,25 @@ func (c *Client) sendGroup(ctx context.Context, held, next pcs.Group) error {
 
 // DeleteGroup takes a group out of its queues, and deletes it and its copy of a template.
 func (c *Client) DeleteGroup(ctx context.Context, ref pcs.Ref, mayHaveCopy bool) error {
-	err := c.remove(ctx, ref, func() error { return c.leaveQueues(ctx, ref) }, func() error {
+	prepare := func() error {
+		held, err := c.fetchGroup(ctx, ref)
+		if err == nil {
+			err = c.leaveQueues(ctx, ref)
+		}
+		// Once the group is gone, only an association would come back for its copy.
+		if mayHaveCopy = mayHaveCopy || held.MayHaveCopy(); err == nil && mayHaveCopy && held.BlockOwner() == "" {
+			mayHaveCopy, err = false, c.DeleteCopy(ctx, held.ID)
+		}
+		return err
+	}
+	err := c.remove(ctx, ref, prepare, func() error {
 		_, err := c.pcs.DeleteComputeNodeGroup(ctx, &pcsapi.DeleteComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
 		return err
 	})
-	if err != nil || !mayHaveCopy {
+	if IgnoreNotFound(err) != nil || !mayHaveCopy {
 		return err
 	}
-	return c.DeleteCopy(ctx, ref.Child)
+	return cmp.Or(c.DeleteCopy(ctx, ref.Child), err)
 }
 
 var errNoTemplate = errors.New("its launch template is managed by PCS, and a Capacity Block needs a custom one")

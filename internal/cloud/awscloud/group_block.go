@@ -1,6 +1,7 @@
 package awscloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,6 +139,7 @@ func (c *Client) contested(ctx context.Context, held pcs.Group, link Association
 }
 
 // Unlink parks a group and deletes its copy, unless another association has taken the group over.
+// If the group is gone, it deletes the copy and gives ErrNotFound.
 func (c *Client) Unlink(ctx context.Context, link Association) error {
 	err := c.editHeldGroup(ctx, link.Group, func(held pcs.Group) (pcs.Group, error) {
 		if owner := held.BlockOwner(); owner != "" && owner != link.Owner {
@@ -158,7 +160,7 @@ func (c *Client) Unlink(ctx context.Context, link Association) error {
 		return stated.Park(base), err
 	})
 	if errors.Is(err, ErrNotFound) {
-		return c.DeleteCopy(ctx, link.Group.Child)
+		return cmp.Or(c.DeleteCopy(ctx, link.Group.Child), err)
 	}
 	return err
 }

@@ -14,18 +14,17 @@ const recoveryTime = 5 * time.Second
 
 // create makes an object and waits until it is ready. If the object came into
 // being it is returned, also with an error, so that the caller can record it.
-func (c *Client) create(ctx context.Context, wanted pcs.Object, send func() (pcs.Object, error)) (pcs.Object, error) {
+func (c *Client) create(ctx context.Context, wanted pcs.Object, send func(context.Context) (pcs.Object, error)) (pcs.Object, error) {
 	if err := c.awaitFreeName(ctx, byName(wanted)); err != nil {
 		return pcs.Object{}, err
 	}
 	var made pcs.Object
-	unanswered := false
+	sending, doubt := withDoubt(ctx)
 	err := c.write(ctx, wanted.ClusterID, func() (err error) {
-		made, err = send()
-		unanswered = err != nil && mayHaveTakenEffect(err)
+		made, err = send(sending)
 		return err
 	})
-	if unanswered {
+	if err != nil && doubt.Load() {
 		made, err = c.recoverCreate(ctx, byName(wanted), err)
 	}
 	if made.ID == "" {
@@ -55,7 +54,12 @@ func (c *Client) awaitFreeName(ctx context.Context, ref pcs.Ref) error {
 func (c *Client) recoverCreate(ctx context.Context, ref pcs.Ref, cause error) (pcs.Object, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recoveryTime)
 	defer cancel()
-	made, err := c.fetchObject(ctx, ref)
+	// The call may still be on its way, and what spoiled its reply may spoil a read too.
+	var made pcs.Object
+	err := pollBriefly(ctx, consistencyLag, func() (err error) {
+		made, err = c.fetchObject(ctx, ref)
+		return err
+	}, func(error) bool { return true })
 	switch {
 	case err == nil:
 		return made, nil
@@ -97,9 +101,9 @@ func (c *Client) update(ctx context.Context, object pcs.Object, send func() erro
 	return c.awaitSuccess(ctx, object.Ref())
 }
 
-// remove deletes an object and waits until it is gone. One that is gone already is no error.
+// remove deletes an object and waits until it is gone. It gives ErrNotFound for one that was not there to begin with.
 func (c *Client) remove(ctx context.Context, ref pcs.Ref, prepare, send func() error) error {
-	err := c.exclusively(ctx, ref, func() error {
+	return c.exclusively(ctx, ref, func() error {
 		if err := prepare(); err != nil {
 			return err
 		}
@@ -111,13 +115,9 @@ func (c *Client) remove(ctx context.Context, ref pcs.Ref, prepare, send func() e
 			if err == nil {
 				return failure(object)
 			}
-			return err
-		}, func(err error) bool { return !isNotFound(err) && errorCode(err) == "" })
+			return IgnoreNotFound(err)
+		}, func(err error) bool { return errorCode(err) == "" })
 	})
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	}
-	return err
 }
 
 func nothingToPrepare() error { return nil }

@@ -1,6 +1,7 @@
 package awscloud
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -10,47 +11,80 @@ const errorLifetime = 5 * time.Second
 
 // memo runs each read once, however many goroutines ask. The zero value is ready to use.
 type memo[K comparable, V any] struct {
+	// aliases, if set, gives the other keys under which a value is found.
+	aliases func(V) []K
+
 	mu      sync.Mutex
-	entries map[K]*lazy[V]
+	entries map[K]*reading[V]
+	// writes counts the calls of forget, to tell a read that overlapped one.
+	writes int
 }
 
-func (m *memo[K, V]) get(key K, fetch func() (V, error)) (V, error) {
-	entry := m.entry(key)
-	return entry.get(func() (V, error) {
-		value, err := fetch()
-		if err != nil {
-			time.AfterFunc(errorLifetime, func() { m.forget(key) })
+type reading[V any] struct {
+	done  chan struct{}
+	value V
+	err   error
+	// expires is set on a failure.
+	expires time.Time
+	// abandoned is set if the reader's own timeout or interrupt ended the read, which says nothing to others.
+	abandoned bool
+}
+
+func (m *memo[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (V, error) {
+	for {
+		entry, writes, first := m.join(key)
+		if first {
+			value, err := fetch()
+			m.finish(ctx, entry, writes, value, err)
+			return value, err
 		}
-		return value, err
-	})
-}
-
-// alias makes a value that was read under one key available under another.
-func (m *memo[K, V]) alias(key K, value V) {
-	entry := &lazy[V]{value: value}
-	entry.once.Do(func() {})
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.entries[key] == nil {
-		m.entries[key] = entry
+		select {
+		case <-entry.done:
+			if !entry.abandoned {
+				return entry.value, entry.err
+			}
+		case <-ctx.Done():
+			var none V
+			return none, ctx.Err()
+		}
 	}
 }
 
-func (m *memo[K, V]) entry(key K) *lazy[V] {
+func (m *memo[K, V]) join(key K) (entry *reading[V], writes int, first bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if entry = m.entries[key]; entry != nil && !entry.abandoned && (entry.err == nil || time.Now().Before(entry.expires)) {
+		return entry, m.writes, false
+	}
 	if m.entries == nil {
-		m.entries = map[K]*lazy[V]{}
+		m.entries = map[K]*reading[V]{}
 	}
-	if m.entries[key] == nil {
-		m.entries[key] = &lazy[V]{}
+	m.entries[key] = &reading[V]{done: make(chan struct{})}
+	return m.entries[key], m.writes, true
+}
+
+func (m *memo[K, V]) finish(ctx context.Context, entry *reading[V], writes int, value V, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	defer close(entry.done)
+	if entry.value, entry.err = value, err; err != nil {
+		entry.expires, entry.abandoned = time.Now().Add(errorLifetime), ctx.Err() != nil
+		return
 	}
-	return m.entries[key]
+	if m.aliases == nil || writes != m.writes {
+		return
+	}
+	for _, alias := range m.aliases(value) {
+		if m.entries[alias] == nil {
+			m.entries[alias] = entry
+		}
+	}
 }
 
 func (m *memo[K, V]) forget(keys ...K) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.writes++
 	for _, key := range keys {
 		delete(m.entries, key)
 	}

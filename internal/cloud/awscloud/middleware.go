@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -66,6 +67,29 @@ func (c *serverClock) observe(stack *middleware.Stack) error {
 			}
 			return out, metadata, err
 		}), middleware.After)
+}
+
+type doubtKey struct{}
+
+// withDoubt returns a flag that is set once any attempt at a create ends in anything but
+// a plain refusal. The call's own error cannot tell, since it is only the last attempt's.
+func withDoubt(ctx context.Context) (context.Context, *atomic.Bool) {
+	doubt := new(atomic.Bool)
+	return context.WithValue(ctx, doubtKey{}, doubt), doubt
+}
+
+func noteDoubts(stack *middleware.Stack) error {
+	if !strings.HasPrefix(stack.ID(), "Create") {
+		return nil
+	}
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("NoteDoubt",
+		func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+			out, metadata, err := next.HandleDeserialize(ctx, in)
+			if doubt, asked := ctx.Value(doubtKey{}).(*atomic.Bool); asked && (err == nil || mayHaveTakenEffect(err)) {
+				doubt.Store(true)
+			}
+			return out, metadata, err
+		}), middleware.Before)
 }
 
 // logCalls logs no input or output: user data and credentials pass through these calls.

@@ -99,7 +99,7 @@ func (c *Client) List(ctx context.Context, kind pcs.Kind, cluster string) ([]pcs
 	if err != nil {
 		return nil, err
 	}
-	return c.children.get(scope, func() ([]pcs.Object, error) { return c.fetchList(ctx, scope) })
+	return c.children.get(ctx, scope, func() ([]pcs.Object, error) { return c.fetchList(ctx, scope) })
 }
 
 // readAll reads each listed child, but for those that are on their way out.
@@ -142,21 +142,21 @@ func (c *Client) fetchList(ctx context.Context, scope pcs.Ref) ([]pcs.Object, er
 	var err error
 	switch size := aws.Int32(pageSize); scope.Kind {
 	case pcs.KindCluster:
-		pages := pcsapi.NewListClustersPaginator(c.pcs, &pcsapi.ListClustersInput{MaxResults: size})
+		pages := pcsapi.NewListClustersPaginator(c.pcsReads, &pcsapi.ListClustersInput{MaxResults: size})
 		err = eachPage(ctx, pages, func(page *pcsapi.ListClustersOutput) {
 			for _, item := range page.Clusters {
 				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))
 			}
 		})
 	case pcs.KindGroup:
-		pages := pcsapi.NewListComputeNodeGroupsPaginator(c.pcs, &pcsapi.ListComputeNodeGroupsInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
+		pages := pcsapi.NewListComputeNodeGroupsPaginator(c.pcsReads, &pcsapi.ListComputeNodeGroupsInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
 		err = eachPage(ctx, pages, func(page *pcsapi.ListComputeNodeGroupsOutput) {
 			for _, item := range page.ComputeNodeGroups {
 				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))
 			}
 		})
 	case pcs.KindQueue:
-		pages := pcsapi.NewListQueuesPaginator(c.pcs, &pcsapi.ListQueuesInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
+		pages := pcsapi.NewListQueuesPaginator(c.pcsReads, &pcsapi.ListQueuesInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
 		err = eachPage(ctx, pages, func(page *pcsapi.ListQueuesOutput) {
 			for _, item := range page.Queues {
 				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))

@@ -32,18 +32,11 @@ func (c *Client) queue(ctx context.Context, ref pcs.Ref) (pcs.Queue, error) {
 	if err != nil {
 		return pcs.Queue{}, err
 	}
-	return c.queues.get(ref, func() (pcs.Queue, error) {
-		queue, err := c.fetchQueue(ctx, ref)
-		if err == nil {
-			c.queues.alias(queue.Ref(), queue)
-			c.queues.alias(byName(queue.Object), queue)
-		}
-		return queue, err
-	})
+	return c.queues.get(ctx, ref, func() (pcs.Queue, error) { return c.fetchQueue(ctx, ref) })
 }
 
 func (c *Client) fetchQueue(ctx context.Context, ref pcs.Ref) (pcs.Queue, error) {
-	out, err := c.pcs.GetQueue(ctx, &pcsapi.GetQueueInput{ClusterIdentifier: &ref.Cluster, QueueIdentifier: &ref.Child})
+	out, err := c.pcsReads.GetQueue(ctx, &pcsapi.GetQueueInput{ClusterIdentifier: &ref.Cluster, QueueIdentifier: &ref.Child})
 	if err != nil {
 		return pcs.Queue{}, c.readError(ctx, ref, err)
 	}
@@ -61,7 +54,7 @@ func (c *Client) fetchTaggedQueue(ctx context.Context, ref pcs.Ref) (pcs.Queue, 
 // CreateQueue returns the queue's Object as soon as it exists, also with an error.
 func (c *Client) CreateQueue(ctx context.Context, wanted pcs.Queue) (made pcs.Object, err error) {
 	err = c.withSteadyGroups(ctx, wanted.ClusterID, wanted.GroupIDs, func() (err error) {
-		made, err = c.create(ctx, wanted.Object, func() (pcs.Object, error) {
+		made, err = c.create(ctx, wanted.Object, func(ctx context.Context) (pcs.Object, error) {
 			input := &pcsapi.CreateQueueInput{ClusterIdentifier: &wanted.ClusterID, QueueName: &wanted.Name, Tags: nonEmpty(wanted.Tags)}
 			if len(wanted.GroupIDs) > 0 {
 				input.ComputeNodeGroupConfigurations = membersToAPI(wanted.GroupIDs)

@@ -10,11 +10,11 @@ import (
 )
 
 func (c *Client) cachedTags(ctx context.Context, object pcs.Object) (pcs.Tags, error) {
-	return c.tags.get(object.ARN, func() (pcs.Tags, error) { return c.fetchTags(ctx, object) })
+	return c.tags.get(ctx, object.ARN, func() (pcs.Tags, error) { return c.fetchTags(ctx, object) })
 }
 
 func (c *Client) fetchTags(ctx context.Context, object pcs.Object) (pcs.Tags, error) {
-	out, err := c.pcs.ListTagsForResource(ctx, &pcsapi.ListTagsForResourceInput{ResourceArn: &object.ARN})
+	out, err := c.pcsReads.ListTagsForResource(ctx, &pcsapi.ListTagsForResourceInput{ResourceArn: &object.ARN})
 	if hasCode(err, codeNotFound) {
 		return nil, notFound(object.Label())
 	}

@@ -16,7 +16,7 @@ import (
 
 // Template reads one version of a launch template. One that does not exist comes back Missing.
 func (c *Client) Template(ctx context.Context, ref pcs.TemplateRef) (pcs.Template, error) {
-	return c.templates.get(ref, func() (pcs.Template, error) { return c.fetchTemplate(ctx, ref) })
+	return c.templates.get(ctx, ref, func() (pcs.Template, error) { return c.fetchTemplate(ctx, ref) })
 }
 
 func (c *Client) fetchTemplate(ctx context.Context, ref pcs.TemplateRef) (pcs.Template, error) {

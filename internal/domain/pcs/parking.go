@@ -101,7 +101,8 @@ func (g Group) RunsOn(stated Capacity) bool { return stated.Equal(g.onBase().Cap
 
 // MayHaveCopy reports whether the group's template needs a look before the group can be stated.
 func (g Group) MayHaveCopy() bool {
-	return g.PurchaseOption == CapacityBlock || g.Parked() || g.BlockOwner() != ""
+	// The wanted counts outlast the copy of a group that stops being parked, however that fails.
+	return g.PurchaseOption == CapacityBlock || g.Tags[tagWantedCounts] != "" || g.BlockOwner() != ""
 }
 
 // KeepsCopy reports whether the group's copy, if it has one, is still needed.

@@ -121,7 +121,7 @@ func (m *associationModel) update(ctx context.Context, w *writing, config, prior
 		return err
 	}
 	if prior.arn() != "" && prior.arn() != group.ARN {
-		if err := w.client.Unlink(ctx, prior.association()); err != nil {
+		if err := awscloud.IgnoreNotFound(w.client.Unlink(ctx, prior.association())); err != nil {
 			return err
 		}
 	}

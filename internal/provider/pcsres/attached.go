@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
@@ -71,7 +74,9 @@ func (p *planning) isOurs(owner string) bool {
 // follow plans a move to the target's replacement, which keeps the name, and reports whether there is one.
 func (m *attachedModel) follow(p *planning, target inspect.Parent) bool {
 	p.parentChanged = target.Changed
-	moves := p.changed == nil || target.Creating || target.Missing || target.Known && target.Object.ARN != m.arn()
+	// If this apply has deleted the old group, a failure to read the new one must not pass for no change.
+	replaced := target.Failed && p.Ledger.Leaving(text(m.GroupID))
+	moves := p.changed == nil || target.Creating || target.Missing || replaced || target.Known && target.Object.ARN != m.arn()
 	if moves {
 		m.ID, m.GroupID = types.StringUnknown(), types.StringUnknown()
 		p.change(argGroupID, true)
@@ -109,6 +114,16 @@ func (m *attachedModel) resolve(ctx context.Context, w *writing, named pcs.Ref, 
 		m.Owner = types.StringValue(strings.ToLower(rand.Text()))
 	}
 	return object, err
+}
+
+// keepClaim records, in the state of a failed update, where the resource may have left its mark.
+func (m *attachedModel) keepClaim(ctx context.Context, state *tfsdk.State) (diags diag.Diagnostics) {
+	for name, value := range map[string]types.String{"id": m.ID, argGroupID: m.GroupID, "owner_token": m.Owner} {
+		if base.Known(value) {
+			diags.Append(state.SetAttribute(ctx, path.Root(name), value)...)
+		}
+	}
+	return diags
 }
 
 // adoptNames names the target of a resource that is being imported.

@@ -129,6 +129,10 @@ func (a customArguments) settleInline(config, prior customArguments, wrote []slu
 // refreshInline shows the fields that the resource has, and on adoption those that nobody else has claimed.
 func (a customArguments) refreshInline(r *reading, remote pcs.Object) {
 	for _, field := range a.all() {
+		// A failed update may have written a field that the resource did not have before.
+		if r.memory.Unfinished && remote.Tags.Owner(field) == pcs.OwnerInline && !slices.Contains(r.memory.Inline, field) {
+			r.memory.Inline = append(r.memory.Inline, field)
+		}
 		switch {
 		case r.showAll, slices.Contains(r.memory.Inline, field):
 			a.show(field, remote.Custom)

@@ -152,5 +152,9 @@ func (m *groupModel) update(ctx context.Context, w *writing, config, _ *groupMod
 
 func (m *groupModel) delete(ctx context.Context, w *writing) error {
 	group := m.stated()
-	return w.client.DeleteGroup(ctx, group.Ref(), group.PurchaseOption == pcs.CapacityBlock)
+	err := w.client.DeleteGroup(ctx, group.Ref(), group.PurchaseOption == pcs.CapacityBlock)
+	if err == nil {
+		w.Ledger.Leave(group.ID)
+	}
+	return err
 }

@@ -26,6 +26,8 @@ type writing struct {
 	policy rule.Policy
 	// memory is stored only if the write succeeds, or is a create.
 	memory memory
+	// deadline ends the write, and the reading back that follows it.
+	deadline time.Time
 	// changed is set in an update.
 	changed rule.Changes
 }
@@ -51,6 +53,11 @@ func (w *writing) verifiedCluster(ctx context.Context, nameOrID, label string, a
 	return cluster, err
 }
 
+// claimKeeper is the model of an attached resource.
+type claimKeeper interface {
+	keepClaim(ctx context.Context, state *tfsdk.State) diag.Diagnostics
+}
+
 type timeoutOf func(ctx context.Context, fallback time.Duration) (time.Duration, diag.Diagnostics)
 
 // write runs one change under its timeout, reports its failure, and returns whether it succeeded.
@@ -59,7 +66,8 @@ func (r *pcsResource[M, P]) write(ctx context.Context, w *writing, verb string, 
 	if w.diags.Append(diags...); w.diags.HasError() {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	w.deadline = time.Now().Add(limit)
+	ctx, cancel := context.WithDeadline(ctx, w.deadline)
 	defer cancel()
 	if w.client = connect(ctx, r.Runtime, verb+" "+m.label(), w.diags); w.client == nil {
 		return false
@@ -101,6 +109,10 @@ func (r *pcsResource[M, P]) Update(ctx context.Context, req resource.UpdateReque
 	if !r.write(ctx, w, "update", m, m.common().Timeouts.Update, func(ctx context.Context) error { return m.update(ctx, w, &config, &prior) }) {
 		before.Unfinished = before.Unfinished || w.client != nil
 		before.store(ctx, resp.Private, w.diags)
+		if attached, ok := any(m).(claimKeeper); ok && m.arn() != "" {
+			w.diags.Append(attached.keepClaim(ctx, &resp.State)...)
+			identify(ctx, resp.Identity, m.arn(), w.diags)
+		}
 		return
 	}
 	w.memory.Unfinished = false
@@ -113,7 +125,13 @@ func (r *pcsResource[M, P]) Delete(ctx context.Context, req resource.DeleteReque
 	var prior M
 	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
 	w, m := &writing{diags: &resp.Diagnostics}, P(&prior)
-	r.write(ctx, w, "delete", m, m.common().Timeouts.Delete, func(ctx context.Context) error { return m.delete(ctx, w) })
+	r.write(ctx, w, "delete", m, m.common().Timeouts.Delete, func(ctx context.Context) error {
+		err := m.delete(ctx, w)
+		if errors.Is(err, awscloud.ErrNotFound) {
+			return (&reading{client: w.client}).confirmGone(ctx, m.arn())
+		}
+		return err
+	})
 }
 
 // save stores what was planned, and fills what the plan left unknown from the
@@ -122,6 +140,8 @@ func (r *pcsResource[M, P]) save(ctx context.Context, w *writing, planned M, rea
 	actual := tfsdk.State{Schema: state.Schema, Raw: state.Raw}
 	seen := planned
 	if readBack {
+		ctx, cancel := context.WithDeadline(ctx, w.deadline)
+		defer cancel()
 		if err := P(&seen).refresh(ctx, &reading{Inspector: w.Inspector, client: w.client, memory: &w.memory}); err != nil {
 			w.diags.AddWarning("Could not read "+P(&planned).label()+" back", "The change was made. The next refresh fills in the rest.\n\n"+err.Error())
 		}

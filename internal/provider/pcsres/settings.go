@@ -2,7 +2,6 @@ package pcsres
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
@@ -168,8 +166,10 @@ func (m *settingsModel) owns(object pcs.Object, field slurm.Field) bool {
 
 // release clears the fields that the resource had and does not keep, unless another has taken them over.
 func (m *settingsModel) release(object *pcs.Object, had, kept []slurm.Field) {
-	for _, field := range had {
-		if !slices.Contains(kept, field) && m.owns(*object, field) {
+	for _, field := range object.Kind.Fields() {
+		// A failed update can leave the resource's mark on a field that its state lacks.
+		marked := object.Tags.Attached(field) && m.owns(*object, field)
+		if !slices.Contains(kept, field) && (marked || slices.Contains(had, field) && m.owns(*object, field)) {
 			object.Custom, object.Tags = object.Custom.With(slurm.Custom{}, field), object.Tags.WithOwner(field, "")
 		}
 	}
@@ -177,12 +177,8 @@ func (m *settingsModel) release(object *pcs.Object, had, kept []slurm.Field) {
 
 func (m *settingsModel) delete(ctx context.Context, w *writing) error {
 	w.Ledger.Leave(text(m.Owner))
-	err := w.client.EditSettings(ctx, m.attachedTo(), func(object *pcs.Object) error {
+	return w.client.EditSettings(ctx, m.attachedTo(), func(object *pcs.Object) error {
 		m.release(object, m.settings().set(), nil)
 		return nil
 	})
-	if errors.Is(err, awscloud.ErrNotFound) {
-		return nil
-	}
-	return err
 }
