@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
+)
+
+const programName = "terraform-provider-hpc"
+
+// TestMain lets a CLI start this program as the provider, which spares the tests a build.
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) != programName {
+		m.Run()
+		return
+	}
+	if err := tf6server.Serve("registry.terraform.io/hpc-tf/hpc", providerserver.NewProtocol6(provider.New("test")())); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// newProcessRunner has the CLI start the provider as a process, whose logs and lifetime are then the CLI's.
+func newProcessRunner(t *testing.T) *acctest.Runner {
+	r, dir := acctest.NewRunner(t), t.TempDir()
+	self, err := os.Executable()
+	if err == nil {
+		err = os.Symlink(self, filepath.Join(dir, programName))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.WriteFile("cli.tfrc", fmt.Sprintf("provider_installation {\n  dev_overrides {\n    \"hpc-tf/hpc\" = %q\n  }\n}\n", dir))
+	r.Providers, r.Env = nil, []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(r.Dir, "cli.tfrc")}
+	return r
+}
+
+const linkedGroup = `
+resource "hpc_compute_node_group" "gpu" {
+  cluster                  = "research"
+  name                     = "gpu"
+  instance_types           = ["p5.48xlarge"]
+  subnet_ids               = ["` + awssim.SubnetA + `"]
+  launch_template          = { id = "` + awssim.BaseTemplate + `", version = "3" }
+  iam_instance_profile_arn = "` + awssim.NodeProfile + `"
+  purchase_option          = "CAPACITY_BLOCK"
+  max_instance_count       = 16
+}
+
+resource "hpc_capacity_block_association" "gpu" {
+  cluster                 = hpc_compute_node_group.gpu.cluster
+  compute_node_group      = hpc_compute_node_group.gpu.name
+  capacity_reservation_id = "` + awssim.ActiveBlock + `"
+}
+`
+
+func TestCtrlCDuringACreateLeavesNoOrphan(t *testing.T) {
+	t.Parallel()
+	cloud := acctest.Start(t)
+	r := newProcessRunner(t).Write(cloud.Config(linkedGroup))
+	cloud.AWS.StallNext("CreateComputeNodeGroup")
+	var once sync.Once
+	cloud.OnRequest(func(request sim.Request) {
+		if request.Operation == "CreateComputeNodeGroup" {
+			once.Do(r.Interrupt)
+		}
+	})
+	r.Apply().Fails()
+	made, exists := cloud.AWS.Group(awssim.ResearchCluster, "gpu")
+	if state := r.ReadFile("terraform.tfstate"); !exists || !strings.Contains(state, made.ID) || !strings.Contains(state, `"tainted"`) {
+		t.Fatalf("the state lacks the tainted group %q:\n%s", made.ID, state)
+	}
+	cloud.AWS.Release()
+	r.Converge()
+	if groups := cloud.AWS.Groups(awssim.ResearchCluster); len(groups) != 1 || groups[0].PurchaseOption != awssim.CapacityBlock {
+		t.Errorf("the cluster has %+v", groups)
+	}
+}
+
+func TestTraceLogsHoldNoSecret(t *testing.T) {
+	t.Parallel()
+	const externalID, sessionToken = "external-id-of-the-partner", "session-token-of-the-user"
+	cloud := acctest.Start(t)
+	r := newProcessRunner(t).Write(cloud.ConfigWith(acctest.Provider{
+		AWS: `assume_role = { role_arn = "arn:aws:iam::123456789012:role/deploy", external_id = "` + externalID + `" }`,
+	}, linkedGroup))
+	r.Env = append(r.Env, "AWS_SESSION_TOKEN="+sessionToken, "TF_LOG_PATH="+filepath.Join(r.Dir, "trace.log"))
+	for _, suffix := range []string{"", "_SDK", "_SDK_PROTO", "_SDK_FRAMEWORK", "_PROVIDER_HPC"} {
+		r.Env = append(r.Env, "TF_LOG"+suffix+"=trace")
+	}
+	// A reply that cannot be read is the one most likely to be quoted.
+	for _, operation := range []string{"AssumeRole", "DescribeLaunchTemplateVersions", "CreateLaunchTemplate"} {
+		cloud.Faults.Inject(sim.Fault{Kind: sim.MalformedReply, Operation: operation})
+	}
+	written := r.Apply().OK().String() + r.ReadFile("terraform.tfstate") + r.Destroy().OK().String() + r.ReadFile("trace.log")
+
+	for _, want := range []string{"Called AWS", "operation=CreateLaunchTemplate", "Waiting for AWS", "tf_rpc=ApplyResourceChange"} {
+		if !strings.Contains(written, want) {
+			t.Errorf("the log lacks %q", want)
+		}
+	}
+	base, _ := cloud.AWS.Template(awssim.BaseTemplate)
+	for _, secret := range []string{
+		os.Getenv("AWS_SECRET_ACCESS_KEY"), sessionToken, externalID, awssim.AssumedKeyPrefix, "sandbox-session-secret-key", "sandbox-session-token",
+		base.Latest().Data["UserData"][:24], "mkdir -p /scratch",
+	} {
+		if strings.Contains(written, secret) {
+			t.Errorf("%q shows", secret)
+		}
+	}
+}
