@@ -47,6 +47,11 @@ testacc: ## Run the acceptance tests on a real AWS account or CycleCloud server.
 sweep: ## Remove what an interrupted `make testacc` left behind
 	@$(need_live) && $(live_test) -run '^TestAccLiveSweep'
 
+.PHONY: bench
+bench: ## Time offline plans beside the AWS provider, and the tail analysis of a million jobs
+	@$(find_cli) && tools/with-peers.sh tools/bench.sh "$$cli"
+	go test ./internal/domain/tail -run '^$$' -bench Scale -benchtime 1x
+
 demo: build ## Show the provider at work, with no cloud account
 	@$(find_cli) && tools/demo/run.sh "$$cli" $(ACTS)
 

@@ -52,8 +52,8 @@ type Capacity struct {
 	Template TemplateRef
 }
 
-// Equal keeps the order of subnets, which is the launch priority.
-func (c Capacity) Equal(other Capacity) bool {
+// SameCapacity keeps the order of subnets, which is the launch priority.
+func (c Capacity) SameCapacity(other Capacity) bool {
 	return c.Min == other.Min && c.Max == other.Max && c.Template == other.Template && slices.Equal(c.SubnetIDs, other.SubnetIDs)
 }
 
@@ -95,7 +95,7 @@ func (g Group) SameConfiguration(other Group) bool {
 	if g.Copy.Exists() && g.Copy == other.Copy {
 		g.Template = other.Template
 	}
-	return g.Capacity.Equal(other.Capacity) && g.Copy == other.Copy && g.ProfileARN == other.ProfileARN &&
+	return g.SameCapacity(other.Capacity) && g.Copy == other.Copy && g.ProfileARN == other.ProfileARN &&
 		g.AMI == other.AMI && g.PurchaseOption == other.PurchaseOption && g.SpotStrategy == other.SpotStrategy &&
 		g.IdleSeconds == other.IdleSeconds && g.Lifecycle.Equal(other.Lifecycle) && g.Custom.Equal(other.Custom)
 }

@@ -97,7 +97,7 @@ func (g Group) HeldBack() bool {
 }
 
 // RunsOn reports whether PCS holds the group with a stated capacity.
-func (g Group) RunsOn(stated Capacity) bool { return stated.Equal(g.onBase().Capacity) }
+func (g Group) RunsOn(stated Capacity) bool { return stated.SameCapacity(g.onBase().Capacity) }
 
 // MayHaveCopy reports whether the group's template needs a look before the group can be stated.
 func (g Group) MayHaveCopy() bool {

@@ -17,9 +17,20 @@ import (
 
 // ownObject is the model of a resource that is a PCS object, and so can be listed, and moved from awscc.
 type ownObject[M any] interface {
-	model[M]
+	*M
+	objectBehaviour[M]
+}
+
+type objectBehaviour[M any] interface {
+	behaviour[M]
 	moveFrom(source awsccState, object pcs.Object) error
 }
+
+var (
+	_ objectBehaviour[clusterModel] = (*clusterModel)(nil)
+	_ objectBehaviour[groupModel]   = (*groupModel)(nil)
+	_ objectBehaviour[queueModel]   = (*queueModel)(nil)
+)
 
 type objectResource[M any, P ownObject[M]] struct{ pcsResource[M, P] }
 

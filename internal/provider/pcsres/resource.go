@@ -19,9 +19,19 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
-// model is one resource's configuration, plan or state. Prior is nil for a new object.
+// model is one resource's configuration, plan or state.
 type model[M any] interface {
 	*M
+	behaviour[M]
+}
+
+var (
+	_ behaviour[settingsModel]    = (*settingsModel)(nil)
+	_ behaviour[associationModel] = (*associationModel)(nil)
+)
+
+// behaviour is what a model does at each step. Prior is nil for a new object.
+type behaviour[M any] interface {
 	common() *commonModel
 	// label names the resource in messages.
 	label() string
