@@ -79,11 +79,12 @@ func (c *clock) parseAnyForm(text string) (int64, error) {
 		}
 	}
 	text = strings.Join(strings.Fields(text), " ")
-	if t, err := time.Parse(c.layout, text); err == nil {
+	// In UTC, since time.Parse would read a zone's abbreviation by the zone of whoever runs the plan.
+	if t, err := time.ParseInLocation(c.layout, text, time.UTC); err == nil {
 		return t.Unix(), nil
 	}
 	for _, layout := range layouts {
-		if t, err := time.Parse(layout, text); err == nil {
+		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
 			c.layout = layout
 			return t.Unix(), nil
 		}

@@ -86,6 +86,19 @@ func withJobName(name string) string {
 	return strings.NewReplacer("JobID|", "JobID|JobName|", "\n7|", "\n7|"+name+"|", "\n8|", "\n8|b|", "\n9|", "\n9||").Replace(plain)
 }
 
+// withNameAt puts job 7's name in the first or the last column.
+func withNameAt(first bool, name string) string {
+	var out strings.Builder
+	for row, line := range strings.Split(strings.TrimSpace(plain), "\n") {
+		cells := []string{line, []string{"JobName", name, "b", "c"}[row]}
+		if first {
+			slices.Reverse(cells)
+		}
+		out.WriteString(strings.Join(cells, "|") + "\n")
+	}
+	return out.String()
+}
+
 func utf16(order unicode.Endianness, mark unicode.BOMPolicy, text string) string {
 	encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(text)
 	return encoded
@@ -122,6 +135,8 @@ func sameJobs() map[string]string {
 		"quoted line break":  rewritten(',', func(row int, cells []string) []string { return append([]string{strings.Repeat("x\n", row)}, cells...) }),
 		"pipes in a name":    withJobName("a|b|c"),
 		"lines in a name":    withJobName("a\n\nb"),
+		"lines in last cell": withNameAt(false, "a\n0.1 rate"),
+		"name like comment":  withNameAt(true, "#1"),
 		"epoch":              withTimes(func(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }),
 		"zone":               withTimes(func(t time.Time) string { return t.In(time.FixedZone("", 7200)).Format(time.RFC3339) }),
 		"space":              withLayout("2006-01-02 15:04:05.000"),
@@ -166,6 +181,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		`line 2: the node list "n[01-02"`:               edited("02]", "02"),
 		`line 3: JobID is ""`:                           edited("\n8|", "\n|"),
 		"line 4: the row has 5 cells":                   plain[:len(plain)-60],
+		"line 2: the row has 4 cells":                   regexp.MustCompile(`COMPLETED.*`).ReplaceAllString(withJobName("a"), "COMP"),
 		`line 2: the row has 14 cells`:                  strings.ReplaceAll(plain, "|", ","),
 		`line 2: "05/01/2026 08:00" can be day/month`:   strings.ReplaceAll(withLayout("02/01/2006 15:04"), "13/", "12/"),
 		"the other way round":                           strings.Replace(withLayout("02/01/2006 15:04"), "05/01", "01/15", 1),
@@ -202,6 +218,15 @@ func TestStepsArraysRequeuesAndOddTimes(t *testing.T) {
 	want := []string{"1_[5-9%2] 0s 2", "1_4 100s 1536", "1_4 300s 2", "2+1 300s 2", "3 60s 2", "4 200s 2"}
 	skipped := map[SkipReason]Skip{SkipStep: {1, "1_4.batch"}, SkipDuplicate: {1, "1_4"}, SkipBadTimes: {2, "5"}}
 	if diff := cmp.Diff(want, got) + cmp.Diff(skipped, export.Skipped); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTheReadersOwnZoneChangesNothing(t *testing.T) {
+	local := time.Local
+	t.Cleanup(func() { time.Local = local })
+	time.Local = time.FixedZone("CET", 3600)
+	if diff := cmp.Diff(plainJobs, mustRead(t, withLayout("Mon Jan _2 15:04:05 CET 2006")).Jobs); diff != "" {
 		t.Error(diff)
 	}
 }

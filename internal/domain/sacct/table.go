@@ -83,8 +83,7 @@ func (t *table) readRow(text string) error {
 	if t.header == nil && (strings.TrimSpace(text) == "{" || strings.HasPrefix(text, `{"`)) {
 		return errors.New("JSON starts here: remove the text before it")
 	}
-	opensCell := strings.Count(text, `"`)%2 == 1
-	if t.header == nil || text[0] == '#' || (!strings.Contains(text, t.separator) && !startsWithDigit(text) && !opensCell) {
+	if t.header == nil || t.isStray(text) {
 		t.jobs.skip(SkipNotAJob, text)
 		return nil
 	}
@@ -93,6 +92,22 @@ func (t *table) readRow(text string) error {
 	}
 	return t.addJob()
 }
+
+// isStray is true of a comment, a footer, and a line of free text that spills out of the first or the last column.
+func (t *table) isStray(text string) bool {
+	opensWithText := slices.Contains(t.freeText, 0)
+	switch {
+	case text[0] == '#' && !opensWithText:
+		return true
+	case strings.Contains(text, t.separator):
+		return false
+	case t.separator == "|":
+		return !startsWithDigit(text) || opensWithText || slices.Contains(t.freeText, t.width-1)
+	}
+	return !startsWithDigit(text) && !leavesQuoteOpen(text)
+}
+
+func leavesQuoteOpen(text string) bool { return strings.Count(text, `"`)%2 == 1 }
 
 // split fills cells, and reads on while a cell holds a line break.
 func (t *table) split(text string) error {
@@ -105,6 +120,9 @@ func (t *table) split(text string) error {
 		more, ok := t.next()
 		if !ok {
 			break
+		}
+		if t.separator == "|" && strings.Count(more, "|") >= t.width-1 { // It is the next row, and not the rest of this one.
+			return t.cutShort()
 		}
 		if text += "\n" + more; len(text) > MaxRowBytes {
 			return errLongRow
@@ -121,7 +139,7 @@ func (t *table) splitOnce(text string) (whole bool) {
 	quoted := csv.NewReader(bufio.NewReaderSize(strings.NewReader(text), len(text)))
 	quoted.Comma, quoted.LazyQuotes, quoted.TrimLeadingSpace = rune(t.separator[0]), true, t.separator != "\t"
 	t.cells, _ = quoted.Read() // With lazy quotes a fault shows as a wrong number of cells.
-	return len(t.cells) >= t.width || strings.Count(text, `"`)%2 == 0
+	return len(t.cells) >= t.width || !leavesQuoteOpen(text)
 }
 
 func (t *table) fitWidth() error {
@@ -140,7 +158,11 @@ func (t *table) fitWidth() error {
 	if count > slices.Max(t.position[:]) && count == t.width-1 {
 		return nil
 	}
-	return fmt.Errorf("the row has %d cells and the header %d: the file may be cut short", count, t.width)
+	return t.cutShort()
+}
+
+func (t *table) cutShort() error {
+	return fmt.Errorf("the row has %d cells and the header %d: the file may be cut short", len(t.cells), t.width)
 }
 
 // cell returns the first of the columns that has a value.
