@@ -30,6 +30,24 @@ func NodeOf(spec hardware.Spec) Node {
 	return node
 }
 
+// CountedLike scales a size of today's family as today's figures differ from those listed for its type:
+// a cluster that counts threads as CPUs, or sets memory aside, does so on every size.
+func (n Node) CountedLike(today, listed Node) Node {
+	if n.InstanceType == "" || hardware.Family(n.InstanceType) != hardware.Family(today.InstanceType) {
+		return n
+	}
+	scaled := func(amount, counted, listed int) int {
+		if listed == 0 {
+			return amount
+		}
+		return int(int64(amount) * int64(counted) / int64(listed))
+	}
+	n.Cores = scaled(n.Cores, today.Cores, listed.Cores)
+	n.GPUs = scaled(n.GPUs, today.GPUs, listed.GPUs)
+	n.MemoryMiB = scaled(n.MemoryMiB, today.MemoryMiB, listed.MemoryMiB)
+	return n
+}
+
 func (n Node) String() string {
 	switch {
 	case n.InstanceType != "":
@@ -121,9 +139,11 @@ func smallerNodes(full Node) []Node {
 // the hpc families keep the memory: they are not much cheaper.
 func smallerInFamily(full Node) []Node {
 	const largestShare = 0.6
+	var table hardware.Catalog
+	listed, _ := table.Lookup(full.InstanceType)
 	var family []Node
 	for _, spec := range hardware.EC2Types() {
-		if size := NodeOf(spec); hardware.Family(spec.Name) == hardware.Family(full.InstanceType) &&
+		if size := NodeOf(spec).CountedLike(full, NodeOf(listed)); hardware.Family(spec.Name) == hardware.Family(full.InstanceType) &&
 			size.Cores > 0 && size.relativePrice(full) <= largestShare {
 			family = append(family, size)
 		}

@@ -138,7 +138,7 @@ func (d *tailAnalysis) setup(m tailModel, diags *diag.Diagnostics) tail.Setup {
 		MaxAddedWaitSeconds: intOr(m.MaxAddedWaitSeconds, tail.DefaultMaxAddedWaitSeconds),
 	}
 	var err error
-	if setup.Node, err = d.node(m.InstanceType, m.Node); err != nil {
+	if setup.Node, err = d.node(d.listed(m.InstanceType.ValueString()), m.Node); err != nil {
 		at := path.Root("node")
 		if base.Known(m.InstanceType) {
 			at = path.Root("instance_type")
@@ -163,7 +163,8 @@ func (d *tailAnalysis) candidates(m candidatesModel, full tail.Node, diags *diag
 		candidates.Nodes = make([]tail.Node, len(m.Nodes))
 	}
 	for i, given := range m.Nodes {
-		node, err := d.node(given.InstanceType, &given.nodeModel)
+		size := d.listed(given.InstanceType.ValueString()).CountedLike(full, d.listed(full.InstanceType))
+		node, err := d.node(size, &given.nodeModel)
 		if err == nil {
 			candidates.Nodes[i], err = node.AsCandidate(full)
 		}
@@ -174,11 +175,17 @@ func (d *tailAnalysis) candidates(m candidatesModel, full tail.Node, diags *diag
 	return candidates
 }
 
-func (d *tailAnalysis) node(instanceType types.String, given *nodeModel) (tail.Node, error) {
-	name := instanceType.ValueString()
-	spec, _ := d.Runtime.Hardware.Lookup(name)
+// listed has no figures for a type that the hardware table lacks.
+func (d *tailAnalysis) listed(instanceType string) tail.Node {
+	spec, _ := d.Runtime.Hardware.Lookup(instanceType)
 	node := tail.NodeOf(spec)
-	node.InstanceType = name
+	node.InstanceType = instanceType
+	return node
+}
+
+// node lays the given figures over the listed ones.
+func (d *tailAnalysis) node(node tail.Node, given *nodeModel) (tail.Node, error) {
+	name := node.InstanceType
 	if given != nil {
 		node.Cores = int(intOr(given.Cores, int64(node.Cores)))
 		node.GPUs = int(intOr(given.GPUs, int64(node.GPUs)))

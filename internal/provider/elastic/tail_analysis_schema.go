@@ -46,9 +46,10 @@ func tailArguments() map[string]schema.Attribute {
 		"instance_type": optionalString("The nodes' EC2 instance type or Azure size. Its physical cores, GPUs and memory come from the hardware table.",
 			stringvalidator.AtLeastOneOf(path.MatchRoot("node"))),
 		"node": schema.SingleNestedAttribute{
-			MarkdownDescription: "The size and price of today's nodes. With `instance_type`, it adds to that type's figures or replaces them.",
-			Optional:            true,
-			Attributes:          nodeArguments(),
+			MarkdownDescription: "The size and price of today's nodes. With `instance_type`, it adds to that type's figures or replaces them, " +
+				"and the smaller sizes of its family are counted in the same proportion.",
+			Optional:   true,
+			Attributes: nodeArguments(),
 		},
 		"partitions": schema.ListAttribute{
 			MarkdownDescription: "The partitions to study, as one pool. Default: all.",
