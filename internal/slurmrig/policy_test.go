@@ -207,12 +207,13 @@ func testConsolidation(t *testing.T, taskSuffix string, options ...string) {
 	// Jobs that fill their nodes' CPUs make each next job land on the next node, and then leave.
 	var fillers, staying []string
 	fill := func(cpus string) { fillers = append(fillers, c.submit(forever, "-c", cpus)) }
-	movable := []string{"--comment", "run 7, movable", "--requeue"}
+	// Names and comments that read like Slurm's own fields must count for nothing.
+	movable := []string{"--comment", "run 7, movable, Reservation=none", "--job-name", "a ArrayJobId=1 ArrayTaskId=1\n\nNumNodes=2", "--requeue"}
 	staying = append(staying, c.submit(forever, "--gres", "gpu:1"))
 	fill("7")
 	mover := c.submit(checkpointing, append(options, movable...)...) + taskSuffix
 	fill("7")
-	staying = append(staying, c.submit(forever, "--comment", "unmovable", "--gres", "gpu:1"))
+	staying = append(staying, c.submit(forever, "--comment", "unmovable", "--job-name", "b\n   Comment=movable", "--gres", "gpu:1"))
 	fill("7")
 	staying = append(staying, c.submit(forever, movable...), c.submit(forever, movable...))
 	fill("6")

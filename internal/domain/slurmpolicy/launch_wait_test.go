@@ -35,15 +35,21 @@ for line in sys.stdin.read().split(";"):
 print(-1)
 `
 
-func TestLaunchWaitClock(t *testing.T) {
+// writeScript saves one of a policy's Python scripts, and returns its path.
+func writeScript(t *testing.T, p Policy, name string) string {
+	t.Helper()
 	if _, err := exec.LookPath("python3"); err != nil {
 		t.Skip("the script needs python3")
 	}
-	script := filepath.Join(t.TempDir(), "hpc-launch-wait")
-	text := mustRender(t, Policy{Platform: CycleCloud, MaxLaunchWait: 10 * time.Minute}).Files["hpc-launch-wait"]
-	if err := os.WriteFile(script, []byte(text), 0o600); err != nil {
+	script := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(script, []byte(mustRender(t, p).Files[name]), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	return script
+}
+
+func TestLaunchWaitClock(t *testing.T) {
+	script := writeScript(t, Policy{Platform: CycleCloud, MaxLaunchWait: 10 * time.Minute}, "hpc-launch-wait")
 	const (
 		never     = -1
 		failsOnce = "3|CONFIGURING|None|0||; 2|PENDING|BeginTime|1|120|;"
