@@ -25,6 +25,7 @@ var (
 	// properties are an anchor or a tag in front of a value.
 	properties  = regexp.MustCompile(`^(?:[&!]\S*\s+)*`)
 	quoted      = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
+	blockHeader = regexp.MustCompile(`^[|>][-+\d]*`)
 	plainSafe   = regexp.MustCompile(`^[A-Za-z/][\w./=,@+-]*(?::[\w./=,@+-]+)*$`)
 	wholeNumber = regexp.MustCompile(`^(?:0|-?[1-9]\d{0,17})$`)
 	// keywords are not text in YAML 1.1.
@@ -101,6 +102,9 @@ func (d *document) replaceScalar(v *value, replacement string) string {
 		old = "*" + old
 	case v.written.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
 		old = quoted.FindString(d.text[start:])
+	case v.written.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		old = blockHeader.FindString(d.text[start:])
+		return d.text[:start] + replacement + d.text[start+len(old):d.lineEnd(v.written.Line)] + d.text[d.lineEnd(d.lastBlockLine(v)):]
 	case old == "" && replacement != "":
 		replacement = " " + replacement
 	}
@@ -153,8 +157,25 @@ func (d *document) lastLine(block *value) int {
 		if strings.TrimSpace(content) == "" || (content[0] == '#' && depth <= indent) {
 			continue
 		}
-		// A map's last value can be a list whose dashes are level with the keys.
-		if depth < indent || (depth == indent && !strings.HasPrefix(content, "- ")) {
+		// A map's last value can be a list whose dashes are level with the keys, or close its brackets at any depth.
+		continues := depth > indent || (depth == indent && strings.Fields(content)[0] == "-") || content[0] == ']' || content[0] == '}'
+		if !continues {
+			break
+		}
+		last = line
+	}
+	return last
+}
+
+// lastBlockLine finds the end of the text below a | or a >.
+func (d *document) lastBlockLine(v *value) int {
+	lines, last := d.lines(), v.written.Line
+	for line := last + 1; line <= len(lines); line++ {
+		content := strings.TrimLeft(lines[line-1], " ")
+		if content == "" {
+			continue
+		}
+		if len(lines[line-1])-len(content) < v.key.Column {
 			break
 		}
 		last = line
@@ -195,12 +216,7 @@ func (d *document) block(keys []string, text string, indent int) string {
 }
 
 func (d *document) insertAfterLine(line int, block string) string {
-	end := d.offset(line, 1)
-	if next := lineBreak.FindStringIndex(d.text[end:]); next != nil {
-		end += next[0]
-	} else {
-		end = len(d.text)
-	}
+	end := d.lineEnd(line)
 	return d.text[:end] + d.newline() + block + d.text[end:]
 }
 
@@ -222,6 +238,15 @@ func (d *document) newline() string {
 
 func (d *document) lines() []string {
 	return lineBreak.Split(strings.TrimPrefix(d.text, byteOrderMark), -1)
+}
+
+// lineEnd is the offset of a line's break.
+func (d *document) lineEnd(line int) int {
+	start := d.offset(line, 1)
+	if next := lineBreak.FindStringIndex(d.text[start:]); next != nil {
+		return start + next[0]
+	}
+	return len(d.text)
 }
 
 // offset turns the library's position, which counts characters from 1, into bytes.
