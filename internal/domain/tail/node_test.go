@@ -13,3 +13,10 @@ func TestSmallerNodesAreCountedLikeTodays(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestOtherFamiliesKeepTheirOwnFigures(t *testing.T) {
+	today, listed := Node{InstanceType: "c6i.32xlarge", Cores: 128}, Node{InstanceType: "c6i.32xlarge", Cores: 64}
+	if got := (Node{InstanceType: "c7g.4xlarge", Cores: 16}).CountedLike(today, listed); got.Cores != 16 {
+		t.Errorf("cores = %d, want 16", got.Cores)
+	}
+}

@@ -3,19 +3,7 @@ package tail
 import (
 	"math"
 	"slices"
-	"time"
 )
-
-// layout is one way to set a cluster up.
-type layout struct {
-	// split divides short from long time limits. Zero keeps all jobs together.
-	split time.Duration
-	// small is the node that long jobs, or without a split all jobs, get when they fit it. Zero for none.
-	small       Node
-	idleSeconds int64
-	fixedFirst  bool
-	consolidate bool
-}
 
 // class is where a job may run.
 type class struct {

@@ -116,18 +116,6 @@ func (s *search) stack(kinds ...[]layout) layout {
 	return chosen
 }
 
-// withChanges makes the changes that lead from one layout to another.
-func (l layout) withChanges(from, to layout) layout {
-	if to.split != from.split || to.small != from.small {
-		l.split, l.small = to.split, to.small
-	}
-	if to.idleSeconds != from.idleSeconds {
-		l.idleSeconds = to.idleSeconds
-	}
-	l.fixedFirst = l.fixedFirst || to.fixedFirst
-	return l
-}
-
 // vary makes one layout for each distinct value.
 func vary[T any](base layout, values []T, set func(*layout, T)) []layout {
 	var layouts []layout
@@ -137,16 +125,6 @@ func vary[T any](base layout, values []T, set func(*layout, T)) []layout {
 		}
 	}
 	return layouts
-}
-
-func (l layout) consolidating() layout {
-	l.consolidate = true
-	return l
-}
-
-func (l layout) fillingFixedFirst() layout {
-	l.fixedFirst = true
-	return l
 }
 
 func (s *search) byBill(a, b layout) int { return cmp.Compare(s.bill(a), s.bill(b)) }

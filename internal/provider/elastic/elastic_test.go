@@ -205,3 +205,18 @@ func TestTailAnalysisNamesEachCause(t *testing.T) {
 		Fails("none.txt").Fails("takes a path").Fails("cut.txt: line 3", "cut short").Fails("not a regular file").
 		Fails(`Did you mean "p5.48xlarge"?`).Fails(`partition "cpu"`).Fails("it is not smaller").Warns("[export-node-size] 32 of 32 jobs")
 }
+
+func TestCandidatesAreCountedLikeTodaysNode(t *testing.T) {
+	t.Parallel()
+	// A job of 64 threads fills a c6i.16xlarge, which is half of today's node.
+	run := tailExample(t, `
+		data "hpc_tail_analysis" "threads" {
+		  jobs_file     = "${path.module}/threads.txt"
+		  instance_type = "c6i.32xlarge"
+		  node          = { cores = 128, memory_mib = 0 }
+		  candidates    = { nodes = [{ instance_type = "c6i.16xlarge" }], time_limits = [], idle_seconds = null }
+		}
+		output "savings" { value = [for o in data.hpc_tail_analysis.threads.options : o.saving_percent if o.remedy == "smaller_nodes"] }`).
+		WriteFile("threads.txt", "JobID|Start|End|NCPUS|NodeList\n1|1767600000|1767603600|64|a\n")
+	wantOutput(t, run.Converge(), "savings", `[50]`)
+}
