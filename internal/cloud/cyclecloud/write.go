@@ -30,6 +30,8 @@ type Write struct {
 type Written struct {
 	// Imported is set unless the import surely had no effect.
 	Imported bool
+	// Changed is set when the array is new, or its record differs from before.
+	Changed bool
 	// Running is set when the cluster is started.
 	Running bool
 	// Collateral reports other arrays that changed.
@@ -87,6 +89,7 @@ func (c *Client) reimport(ctx context.Context, w Write, before *nodearray.Status
 	refused, isRefusal := errors.AsType[*RefusedError](importErr)
 	written := Written{
 		Imported:   array.Owner() == w.Definition.Owner || !isRefusal || refused.Status >= http.StatusInternalServerError,
+		Changed:    draft.Changed(after),
 		Running:    after.Started,
 		Collateral: draft.Collateral(after),
 	}

@@ -226,7 +226,9 @@ func (p *parser) attribute(line string) error {
 func (p *parser) value(raw string, isExpression bool) (Value, error) {
 	for _, fence := range []string{`'''`, `"""`} {
 		if body, fenced := strings.CutPrefix(raw, fence); fenced {
-			return Value{Kind: Opaque}, p.skipFenced(body, fence)
+			start := p.next
+			err := p.skipFenced(body, fence)
+			return Value{Kind: Opaque, Source: body + "\n" + p.text[start:p.next]}, err
 		}
 	}
 	raw, problem := withoutComment(raw)

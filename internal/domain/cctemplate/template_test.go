@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 const small = `# A cluster
@@ -212,7 +213,7 @@ func TestValues(t *testing.T) {
 		`:= Other isnt true`:       opaque,
 		`= '''one line''' # there`: opaque,
 	} {
-		if got := mustCluster(t, "[cluster c]\nKey "+line).section.Get("key"); !cmp.Equal(got, want) {
+		if got := mustCluster(t, "[cluster c]\nKey "+line).section.Get("key"); !cmp.Equal(got, want, cmpopts.IgnoreFields(Value{}, "Source")) {
 			t.Errorf("Key %s is %#v, want %#v", line, got, want)
 		}
 	}

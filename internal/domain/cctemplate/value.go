@@ -29,11 +29,14 @@ type Value struct {
 	// Text is a scalar as spelt, without quotes.
 	Text  string
 	Items []string
+	// Source is an Opaque value as the template spells it.
+	Source string
 }
 
 var (
 	numberPattern    = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 	referencePattern = regexp.MustCompile(`^\$(?:(\w+)|\{\s*([A-Za-z_]\w*)\s*\})$`)
+	wordPattern      = regexp.MustCompile(`\w+`)
 	durationPattern  = regexp.MustCompile(`^(\d+[smhd])+$`)
 	quotedPattern    = regexp.MustCompile(`^"([^"\\$]*)"$`)
 	maskPattern      = regexp.MustCompile(`^([*•●]{3,}|REDACTED|MASKED|(?i:[<\[(*]+(redacted|masked|hidden)[>\])*]+))$`)
@@ -84,7 +87,7 @@ func plainValue(raw string) Value {
 	}
 	switch {
 	case strings.ContainsAny(raw, "$\"`#\\") || strings.HasPrefix(raw, "'") || durationPattern.MatchString(raw):
-		return Value{Kind: Opaque}
+		return Value{Kind: Opaque, Source: raw}
 	case strings.Contains(raw, ","):
 		return ListOf(TextOf(raw).Strings())
 	default:
@@ -103,7 +106,12 @@ func expressionValue(raw string) Value {
 	if value := scalar(raw); value.Kind != Text {
 		return value
 	}
-	return Value{Kind: Opaque}
+	return Value{Kind: Opaque, Source: raw}
+}
+
+// Mentions reports whether an Opaque value may use a parameter, as $NAME or in an expression.
+func (v Value) Mentions(parameter string) bool {
+	return slices.ContainsFunc(wordPattern.FindAllString(v.Source, -1), func(word string) bool { return strings.EqualFold(word, parameter) })
 }
 
 // Literal reports whether the value is known without the server.

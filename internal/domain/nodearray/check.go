@@ -37,7 +37,11 @@ const (
 	argAttributes         = "attributes"
 	argConfiguration      = "configuration"
 	argWorkload           = "workload"
+	argInitialCount       = "initial_count"
 )
+
+// WriteInputs are the attributes whose change makes an update import the template.
+var WriteInputs = []string{"template_section", argTemplate, "template_cluster", argTemplateParameters, argScheduler}
 
 // Unknown is the set of arguments whose values are not wholly known yet.
 type Unknown map[string]bool
@@ -55,7 +59,7 @@ type Facts struct {
 	Unknown            Unknown
 	// Prior is nil for a new array.
 	Prior *Spec
-	// Template is nil while it is unknown.
+	// Template is nil while it is unknown, and for an imported array that has none.
 	Template *cctemplate.Cluster
 	// Live is nil when the cluster was not read. Its Parameters are nil when they could not be.
 	Live *Snapshot
@@ -71,8 +75,8 @@ type Facts struct {
 	Unchanged bool
 }
 
-// LiveRules lists the rules that lack a fact when a cluster's parameters, or even its status, cannot be read.
-func LiveRules(hasStatus bool) []*rule.Rule {
+// RulesNeedingTheCluster lists the rules that lack a fact when a cluster's parameters, or even its status, cannot be read.
+func RulesNeedingTheCluster(hasStatus bool) []*rule.Rule {
 	if hasStatus {
 		return []*rule.Rule{templateStale}
 	}
@@ -134,6 +138,7 @@ func (f Facts) effective(report *rule.Report) (cctemplate.Record, bool) {
 	maps.Copy(record, own)
 	if !resolved.Partial {
 		checkBase(f, record, resolved.ClusterInit, report)
+		checkDropped(f, record, resolved.ClusterInit, report)
 	}
 	return record, !resolved.Partial
 }
@@ -156,6 +161,14 @@ func (f Facts) parameters() Parameters {
 		return f.Live.Parameters
 	}
 	return parameters
+}
+
+// live returns the array as the server has it, if the cluster was read.
+func (f Facts) live() (Array, bool) {
+	if f.Live == nil {
+		return Array{}, false
+	}
+	return f.Live.Status.Array(f.Spec.Name)
 }
 
 // neighbours returns the cluster's other arrays that the scheduler uses, by name:

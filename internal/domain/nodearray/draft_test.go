@@ -18,17 +18,23 @@ func TestTemplateStale(t *testing.T) {
 		chosen        map[string]string
 		want, mention string
 	}{
-		"current":             {},
-		"another expression":  {edits: []string{"1 + 1", "2 + 2"}},
-		"another default":     {edits: []string{"DefaultValue = 100", "DefaultValue = 5"}},
-		"another letter case": {edits: []string{"Standard_F2s_v2", "standard_f2s_v2", "MaxCount = $Max", "maxcount = $MAX"}},
-		"the same parameter":  {chosen: map[string]string{"Max": "8"}},
-		"another literal":     {edits: []string{"F2s", "F4s"}, want: stale, mention: "htc: MachineType is Standard_F2s_v2 on the server and Standard_F4s_v2"},
-		"in a base":           {edits: []string{"westus2", "eastus"}, want: stale, mention: "Region"},
-		"another parameter":   {chosen: map[string]string{"max": "9"}, want: stale, mention: "MaxCount ($Max) is 8.0 on the server and 9"},
-		"a dropped limit":     {edits: []string{"MaxCount = $Max", ""}, want: stale, mention: "unset in the template"},
-		"another secret":      {edits: []string{"$Password", "old"}, want: stale, mention: "db.password differs"},
-		"an extra array":      {edits: []string{"[parameters P]", "[[nodearray gpu]]\n[parameters P]"}, want: stale, mention: "gpu: is not in the cluster"},
+		"current":                      {},
+		"another expression":           {edits: []string{"1 + 1", "2 + 2"}},
+		"another default":              {edits: []string{"DefaultValue = 100", "DefaultValue = 5"}},
+		"another letter case":          {edits: []string{"Standard_F2s_v2", "standard_f2s_v2", "MaxCount = $Max", "maxcount = $MAX"}},
+		"the same parameter":           {chosen: map[string]string{"Max": "8"}},
+		"another literal":              {edits: []string{"F2s", "F4s"}, want: stale, mention: "htc: MachineType is Standard_F2s_v2 on the server and Standard_F4s_v2"},
+		"in a base":                    {edits: []string{"westus2", "eastus"}, want: stale, mention: "Region"},
+		"another parameter":            {chosen: map[string]string{"max": "9"}, want: stale, mention: "MaxCount ($Max) is 8.0 on the server and 9"},
+		"a dropped limit":              {edits: []string{"MaxCount = $Max", ""}, want: stale, mention: "unset in the template"},
+		"another secret":               {edits: []string{"$Password", "old"}, want: stale, mention: "db.password differs"},
+		"a parameter in an expression": {edits: []string{"1 + 1", "other + 1"}, chosen: map[string]string{"Other": "1"}, want: stale, mention: "Computed depends on Other"},
+		"one that keeps its value":     {edits: []string{"1 + 1", "Max + 1"}, chosen: map[string]string{"Max": "8"}},
+		"a parameter that the form can exclude": {
+			edits:  []string{"Computed = ${1 + 1}", "MaxPrice = $Cap", "[parameters P]", "[parameters P]\n[[parameter Cap]]\nConditions.Excluded := true"},
+			chosen: map[string]string{"Cap": "0.5"}, want: stale, mention: "MaxPrice ($Cap)",
+		},
+		"an extra array": {edits: []string{"[parameters P]", "[[nodearray gpu]]\n[parameters P]"}, want: stale, mention: "gpu: is not in the cluster"},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -39,6 +45,18 @@ func TestTemplateStale(t *testing.T) {
 			expect(t, findings, test.want, test.mention)
 		})
 	}
+}
+
+func TestADestroyedArrayIsNotEnabledAgainByTheTemplate(t *testing.T) {
+	live := snapshot()
+	record := live.Status.Arrays[0].Record
+	record.Set(keyAutoscale, cctemplate.BoolOf(false))
+	record.Set(keyMark, mark{name: "htc", extends: []string{"a-base-that-this-template-lacks"}, retired: true}.value())
+	findings, err := Rehearse(Facts{Spec: soundSpec(), Template: template(t), Live: live})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, findings, "error template-stale", "enabled again")
 }
 
 func TestCollateral(t *testing.T) {
@@ -148,6 +166,12 @@ func TestAdoptRestoresWhatWasWritten(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, Adopt(snapshot().Status.Arrays[0]), cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("an array that the provider did not write, where slurm.hpc defaults to true: %s", diff)
+	}
+}
+
+func TestAnArrayWithoutSchedulerKeysIsNotTakenForSlurm(t *testing.T) {
+	if spec := Adopt(liveArray("lowprio", `{"Interruptible": true}`)); spec.Scheduler != LSF || spec.TightlyCoupled {
+		t.Errorf("adopted as %+v", spec)
 	}
 }
 

@@ -96,6 +96,7 @@ func (d Definition) text() (string, error) {
 		})
 		list.put(keyMaxCount, cctemplate.NumberOf(0))
 		list.put(keyInitialCount, cctemplate.NumberOf(0))
+		list.put(keyInitialCoreCount, cctemplate.Value{})
 		list.put(keyAutoscale, cctemplate.BoolOf(false))
 		if key := d.Scheduler.keys().autoscale; key != "" {
 			list.put(key, cctemplate.BoolOf(false))

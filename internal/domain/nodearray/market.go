@@ -74,7 +74,7 @@ func (m Market) Refusal(name, region string, zones []string) string {
 		return fmt.Sprintf("The subscription cannot use it in %s (%s).", region, size.Restriction)
 	case len(zones) > 0 && !slices.ContainsFunc(zones, func(zone string) bool { return slices.Contains(size.Zones, zone) }):
 		return fmt.Sprintf("The array asks for zone %s, and the subscription's zones for it in %s are: %s.",
-			strings.Join(zones, ", "), region, firstOf(strings.Join(size.Zones, ", "), "none"))
+			strings.Join(zones, ", "), region, cmp.Or(strings.Join(size.Zones, ", "), "none"))
 	}
 	return ""
 }
@@ -123,7 +123,7 @@ func (m Market) Offers(filter OfferFilter) []Offer {
 }
 
 func (f OfferFilter) admits(offer Offer) bool {
-	return (len(f.Names) == 0 || hasKey(f.Names, offer.Name)) &&
+	return (len(f.Names) == 0 || containsFold(f.Names, offer.Name)) &&
 		offer.Cores >= f.MinCores && (f.MaxCores == 0 || offer.Cores <= f.MaxCores) &&
 		offer.MemoryGiB >= f.MinMemoryGiB && offer.GPUs >= f.MinGPUs && (offer.RDMA || !f.RDMA) &&
 		(f.MaxEvictionPercent == 0 || bandCeiling(offer.EvictionBand) <= f.MaxEvictionPercent)

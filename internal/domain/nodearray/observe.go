@@ -7,13 +7,13 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
 )
 
-// caseless lists the attributes whose values Azure reads in any letter case.
-var caseless = []string{keyExtends, keyMachineType, keyImageName, keySubnetID, keyRegion}
+// caselessKeys lists the attributes whose values Azure reads in any letter case.
+var caselessKeys = []string{keyExtends, keyMachineType, keyImageName, keySubnetID, keyRegion}
 
 // changedOutside stands for a live value that may be a secret, or that cannot be written.
 const changedOutside = "(changed outside Terraform)"
 
-func hasKey(keys []string, key string) bool {
+func containsFold(keys []string, key string) bool {
 	return slices.ContainsFunc(keys, func(k string) bool { return strings.EqualFold(k, key) })
 }
 
@@ -22,7 +22,7 @@ func agrees(key string, written, live cctemplate.Value) bool {
 	switch {
 	case !written.Literal() || !live.Literal() || live.Masked():
 		return true
-	case hasKey(caseless, key):
+	case containsFold(caselessKeys, key):
 		return slices.EqualFunc(written.Strings(), live.Strings(), strings.EqualFold)
 	default:
 		return written.Same(live) || isServerDefault(key, written) && isServerDefault(key, live)
@@ -31,12 +31,13 @@ func agrees(key string, written, live cctemplate.Value) bool {
 
 // isServerDefault reports whether a value means the same as none, so that a record may add or omit it.
 func isServerDefault(key string, value cctemplate.Value) bool {
-	defaults := map[string]cctemplate.Value{
-		strings.ToLower(keyInterruptible): cctemplate.BoolOf(false),
-		strings.ToLower(keyMaxPrice):      cctemplate.NumberOf(NoPriceCap),
-		strings.ToLower(keyInitialCount):  cctemplate.NumberOf(0),
-	}
-	return value.Empty() || value.Same(defaults[strings.ToLower(key)])
+	return value.Empty() || value.Same(serverDefaults[strings.ToLower(key)])
+}
+
+var serverDefaults = map[string]cctemplate.Value{
+	strings.ToLower(keyInterruptible): cctemplate.BoolOf(false),
+	strings.ToLower(keyMaxPrice):      cctemplate.NumberOf(NoPriceCap),
+	strings.ToLower(keyInitialCount):  cctemplate.NumberOf(0),
 }
 
 // Observe returns a Spec as the server now has it, and its section likewise. It
@@ -120,52 +121,4 @@ func (s *Spec) absorb(key string, value cctemplate.Value) bool {
 		return false
 	}
 	return true
-}
-
-// Adopt describes a live array, for an import. One that the provider wrote comes
-// back whole. Of any other it takes what arguments stand for, inherited or not.
-func Adopt(live Array) Spec {
-	m, marked := live.mark()
-	if !marked {
-		m.scheduler = guessScheduler(live.Record)
-		queue := m.scheduler.keys()
-		m.keys = []string{
-			keyMachineType, keyImageName, keySubnetID, keyInterruptible, keyMaxPrice, keyMaxCount,
-			keyMaxCoreCount, keyInitialCount, keyScaleSetSize, queue.partition, queue.tightlyCoupled,
-		}
-	}
-	spec := Spec{
-		Name: live.Name, Scheduler: m.scheduler, Extends: live.extends(m.extends), Partition: live.Name, MaxPrice: NoPriceCap,
-		Attributes: map[string]string{}, Configuration: map[string]string{},
-	}
-	implied := spec.queueSettings()
-	for _, key := range m.keys {
-		value := live.Record.Get(key)
-		if key == "" || spec.absorb(key, value) || value.Kind == cctemplate.Undefined {
-			continue
-		}
-		if i := implied.index(key); i >= 0 && implied[i].Value.Same(value) {
-			continue
-		}
-		if name, isConfiguration := strings.CutPrefix(key, cctemplate.ConfigurationPrefix); isConfiguration {
-			spec.Configuration[name] = value.String()
-		} else {
-			spec.Attributes[key] = value.String()
-		}
-	}
-	if !spec.Interruptible {
-		spec.MaxPrice = NoPriceCap
-	}
-	return spec
-}
-
-func guessScheduler(record cctemplate.Record) Scheduler {
-	for _, scheduler := range Schedulers {
-		for key := range record {
-			if strings.HasPrefix(key, strings.ToLower(cctemplate.ConfigurationPrefix)+string(scheduler)+".") {
-				return scheduler
-			}
-		}
-	}
-	return Slurm
 }

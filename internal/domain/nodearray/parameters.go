@@ -1,6 +1,7 @@
 package nodearray
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,14 +10,7 @@ import (
 	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
-
-var templateParameter = rule.Register(rule.Rule{
-	ID: "template-parameter", Severity: rule.Error, Area: area,
-	FiresWhen: "`template_parameters` names a parameter that the template does not use, or a password, which would be kept in state.",
-	Inputs:    []string{argTemplateParameters, argTemplate},
-})
 
 // Parameter is one of a cluster's parameters. Its value goes back to the server byte for byte.
 type Parameter struct {
@@ -62,21 +56,21 @@ func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[s
 		_, isDeclared := declared[key]
 		// A secret that can be read is never replaced.
 		if live := cctemplate.FromJSON(parameter.Value); (isLive || isDeclared) && (live.Empty() || live.Masked()) {
-			merged.Add(Parameter{Name: firstOf(parameter.Name, declared[key].Name), Type: "Password", Value: jsonText(secret)})
+			merged.Add(Parameter{Name: cmp.Or(parameter.Name, declared[key].Name), Type: "Password", Value: jsonText(secret)})
 		}
 	}
 	for name, text := range chosen {
 		key := strings.ToLower(name)
 		parameter := merged[key]
-		parameter.Name = firstOf(parameter.Name, declared[key].Name, name)
-		parameter.Type = firstOf(parameter.Type, declared[key].Type)
+		parameter.Name = cmp.Or(parameter.Name, declared[key].Name, name)
+		parameter.Type = cmp.Or(parameter.Type, declared[key].Type)
 		parameter.Value = parameter.typed(text)
 		merged.Add(parameter)
 	}
 	supplied := slices.AppendSeq(slices.Collect(maps.Keys(secrets)), maps.Keys(chosen))
 	var masked []string
 	for _, parameter := range merged {
-		if cctemplate.FromJSON(parameter.Value).Masked() && !hasKey(supplied, parameter.Name) {
+		if cctemplate.FromJSON(parameter.Value).Masked() && !containsFold(supplied, parameter.Name) {
 			masked = append(masked, parameter.Name)
 		}
 	}
@@ -88,13 +82,12 @@ func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[s
 	return merged, nil
 }
 
-func firstOf(texts ...string) string {
-	for _, text := range texts {
-		if text != "" {
-			return text
-		}
-	}
-	return ""
+// changedBy names the user's parameters that differ from the live ones.
+func (p Parameters) changedBy(chosen map[string]string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(chosen)), func(name string) bool {
+		live := p[strings.ToLower(name)]
+		return live.holds(chosen[name]) || cctemplate.FromJSON(live.Value).Masked()
+	})
 }
 
 func jsonText(text string) json.RawMessage {
@@ -104,7 +97,7 @@ func jsonText(text string) json.RawMessage {
 
 // typed gives a user's text the type that the parameter has.
 func (p Parameter) typed(text string) json.RawMessage {
-	isText := hasKey([]string{"String", "Text", "Password"}, p.Type)
+	isText := containsFold([]string{"String", "Text", "Password"}, p.Type)
 	switch inferred := cctemplate.Infer(text); {
 	case p.holds(text):
 		return p.Value
@@ -173,26 +166,4 @@ func substitute(record cctemplate.Record, parameters Parameters, declared map[st
 		}
 	}
 	return result
-}
-
-func checkParameters(f Facts, report *rule.Report) {
-	declared := f.Template.Template().Parameters()
-	text := strings.ToLower(f.Template.Template().String())
-	var names []string
-	for _, key := range slices.Sorted(maps.Keys(declared)) {
-		names = append(names, declared[key].Name)
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.TemplateParameters)) {
-		at := rule.Attr(argTemplateParameters).Key(name)
-		parameter, isDeclared := declared[strings.ToLower(name)]
-		isUsed := regexp.MustCompile(`\$(\{[^\n]*\b)?` + regexp.QuoteMeta(strings.ToLower(name)) + `\b`).MatchString(text)
-		switch {
-		case isPassword(parameter.Type):
-			report.Add(templateParameter.At(at, "Parameter %s of nodearray %q is a password", name, f.Spec.Name).
-				Because("Arguments of a resource are kept in state. Move it to the provider's cyclecloud.secret_parameters."))
-		case !isDeclared && !isUsed:
-			report.Add(templateParameter.At(at, "The template of nodearray %q has no parameter %s", f.Spec.Name, name).
-				Because("It would have no effect.%s", rule.DidYouMean(name, names)))
-		}
-	}
 }

@@ -29,9 +29,10 @@ const (
 
 // Other attributes that the rules read.
 const (
-	keyRegion    = "Region"
-	keyZone      = "Zone"
-	keyAutoscale = cctemplate.ConfigurationPrefix + "autoscale.enabled"
+	keyRegion           = "Region"
+	keyZone             = "Zone"
+	keyInitialCoreCount = "InitialCoreCount"
+	keyAutoscale        = cctemplate.ConfigurationPrefix + "autoscale.enabled"
 )
 
 // Spec is a nodearray as its owner wants it. An empty text or a nil count is inherited.

@@ -60,7 +60,7 @@ func Validate(s Spec, unknown Unknown) []rule.Finding {
 	v.entries(argAttributes, "", s.Attributes)
 	v.entries(argConfiguration, cctemplate.ConfigurationPrefix, s.Configuration)
 	if s.MaxCount != nil && s.InitialCount > *s.MaxCount {
-		v.refuse(rule.Attr("initial_count"), "initial_count is %d, above max_count, which is %d.", s.InitialCount, *s.MaxCount)
+		v.refuse(rule.Attr(argInitialCount), "initial_count is %d, above max_count, which is %d.", s.InitialCount, *s.MaxCount)
 	}
 	return v.findings
 }
@@ -116,7 +116,7 @@ func (v *validation) price(knowsPriority bool) {
 
 func (v *validation) list(argument string, items []string) {
 	for i, item := range items {
-		if hasKey(items[:i], item) {
+		if containsFold(items[:i], item) {
 			v.refuse(rule.Attr(argument), "%q is listed twice.", item)
 		} else if err := cctemplate.CheckValue(cctemplate.ListOf([]string{item})); err != nil {
 			v.refuse(rule.Attr(argument), "%q is refused because %v.", item, err)
@@ -140,7 +140,7 @@ func (v *validation) argumentKeys() map[string]string {
 	keys := map[string]string{
 		keyExtends: argExtends, keyMachineType: argMachineTypes, keyImageName: argImageName, keySubnetID: argSubnetID,
 		keyInterruptible: argInterruptible, keyMaxPrice: argMaxPrice, keyMaxCount: argMaxCount, keyMaxCoreCount: argMaxCoreCount,
-		keyInitialCount: "initial_count", keyScaleSetSize: argScaleSetSize, "Name": argName, "ClusterName": "cluster",
+		keyInitialCount: argInitialCount, keyScaleSetSize: argScaleSetSize, "Name": argName, "ClusterName": "cluster",
 		"Configuration":                   argConfiguration,
 		v.Scheduler.keys().partition:      argPartition,
 		v.Scheduler.keys().tightlyCoupled: argTightlyCoupled,

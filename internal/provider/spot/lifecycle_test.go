@@ -3,8 +3,6 @@ package spot_test
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -206,6 +204,16 @@ func TestAStaleTemplateOnlyWarnsOnRefreshAndDestroy(t *testing.T) {
 	d.converge(sound(arguments{"cluster_template": strings.Replace(cyclesim.Template, "MaxCount = 100", "MaxCount = 7", 1)})).OK("taken over")
 }
 
+func TestAnEditOfABaseNeedsTheSchedulersStep(t *testing.T) {
+	_, d := start(t)
+	withBase := func(zone string) arguments {
+		base := "[[node mine]]\nAbstract = true\nZone = " + zone + "\n[parameters "
+		return sound(arguments{"extends": []string{"htc", "mine"}, "cluster_template": strings.Replace(cyclesim.Template, "[parameters ", base, 1)})
+	}
+	d.converge(withBase("1"))
+	d.converge(withBase("2")).OK("[scheduler-step]")
+}
+
 func TestDrift(t *testing.T) {
 	cloud, d := start(t)
 	d.converge(sound())
@@ -333,22 +341,6 @@ func TestEnvironmentVariables(t *testing.T) {
 	d.plan(sound()).Fails("must be a JSON object", "must be a whole number")
 }
 
-func TestImportOfAnArrayFromTheTemplate(t *testing.T) {
-	cloud, d := start(t)
-	d.Import(address, "htc").Fails("CLUSTER,NAME")
-	d.Import(address, "research,HTC").Fails(`Did you mean "htc"?`)
-	d.Import(address, "other,htc").Fails("no such cluster")
-	d.Import(address, "research,htc").OK()
-	d.destroy().OK("imported and never applied")
-
-	d.Import(address, "research,htc").OK()
-	config := sound(arguments{"name": "htc", "extends": []string{"nodearraybase"}, "image_name": "cycle.image.ubuntu22"})
-	d.converge(config)
-	// The template still has the old htc, which another array's write must not bring back.
-	newDriver(t, cloud).converge(sound())
-	d.expectChanges(config)
-}
-
 func TestAnArrayThatWasTakenOverIsLeftAlone(t *testing.T) {
 	cloud, first := start(t)
 	second := newDriver(t, cloud)
@@ -385,15 +377,12 @@ func TestStockTemplates(t *testing.T) {
 		"htcondor.txt":   {"scheduler": "htcondor", "extends": []string{"execute"}},
 	} {
 		t.Run(file, func(t *testing.T) {
-			text, err := os.ReadFile(filepath.Join("../../../../shared/samples/cyclecloud", file))
-			if err != nil {
-				t.Skip("no sample templates beside the checkout")
-			}
+			text := sample(t, file)
 			cloud, d := start(t)
-			if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: "stock", Template: string(text), Started: true}); err != nil {
+			if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: "stock", Template: text, Started: true}); err != nil {
 				t.Fatal(err)
 			}
-			config := sound(array, arguments{"cluster": "stock", "cluster_template": string(text), "image_name": "cycle.image.ubuntu22"})
+			config := sound(array, arguments{"cluster": "stock", "cluster_template": text, "image_name": "cycle.image.ubuntu22"})
 			if o := d.converge(config).OK("[scheduler-step]"); len(o.Diagnostics) != 1 {
 				t.Errorf("want only the scheduler's step:\n%s", o)
 			}

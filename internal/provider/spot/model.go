@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -133,7 +135,7 @@ func (m *nodearrayModel) workload() nodearray.Workload {
 	}
 }
 
-// template returns nil, and no finding, while the text is unknown and after an import.
+// template returns nil, and no finding, while the text is unknown or left out.
 func (m *nodearrayModel) template() (*cctemplate.Cluster, []rule.Finding) {
 	if !base.Known(m.ClusterTemplate) || m.TemplateCluster.IsUnknown() {
 		return nil, nil
@@ -143,6 +145,15 @@ func (m *nodearrayModel) template() (*cctemplate.Cluster, []rule.Finding) {
 		return nil, []rule.Finding{nodearray.SyntaxFinding(rule.Attr("cluster_template"), m.spec().Label(), err)}
 	}
 	return template, nil
+}
+
+func (m *nodearrayModel) requireTemplate() diag.Diagnostics {
+	if !m.ClusterTemplate.IsNull() {
+		return nil
+	}
+	return diag.Diagnostics{diag.NewAttributeErrorDiagnostic(path.Root("cluster_template"), "Writing "+m.spec().Label()+" needs cluster_template",
+		"A write imports the cluster's whole template, and no call is known that fetches it. "+
+			`Give the text that the cluster was imported from, such as cluster_template = file("slurm.txt").`)}
 }
 
 // setSpec stores what the server has. A value that has not changed keeps its form, such as null against empty.

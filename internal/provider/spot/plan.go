@@ -52,15 +52,39 @@ func (r *nodearrayResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	unknown := unknownArguments(req.Config.Raw)
 	resp.Diagnostics.Append(derive(ctx, req, plan, unknown)...)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
-	// A replacement is planned again, as a new object but with its private state. The first pass has checked it.
-	if _, again := storedOwner(ctx, req.Private); resp.Diagnostics.HasError() || again && req.State.Raw.IsNull() {
+	if resp.Diagnostics.HasError() {
 		return
 	}
-	var changes rule.Changes
+	change := plannedChange{plan: plan, state: state, unknown: unknown}
 	if state != nil {
-		changes = base.Changes(req.State.Raw, resp.Plan.Raw, localArguments...)
+		change.arguments = base.Changes(req.State.Raw, resp.Plan.Raw, localArguments...)
+		change.undoesDrift = wasApplied(ctx, req.Private, plan)
 	}
-	resp.Diagnostics.Append(r.checkPlan(ctx, plan, state, unknown, changes)...)
+	_, hasPrivateState := storedOwner(ctx, req.Private)
+	change.secondPass = hasPrivateState && req.State.Raw.IsNull()
+	diags := r.checkPlan(ctx, change)
+	if change.secondPass {
+		diags = diags.Errors() // the first pass has given the warnings
+	}
+	resp.Diagnostics.Append(diags...)
+}
+
+// plannedChange is a create or an update, which may be empty.
+type plannedChange struct {
+	// state and arguments are nil for a new array.
+	plan, state *nodearrayModel
+	arguments   rule.Changes
+	unknown     nodearray.Unknown
+	// undoesDrift is set when the configuration is the one last applied. The plan that precedes
+	// a destroy looks the same, so errors wait for the write.
+	undoesDrift bool
+	// secondPass is set when the CLI plans a replacement again, as a new object. It is the only
+	// sign of -replace, whose create must not fail after the old array is gone.
+	secondPass bool
+}
+
+func (c plannedChange) writes() bool {
+	return c.state == nil || c.arguments.Any(nodearray.WriteInputs...)
 }
 
 // derive fills in the computed attributes, from the configuration alone.
@@ -129,47 +153,62 @@ func (r *nodearrayResource) facts(ctx context.Context, plan, state *nodearrayMod
 	return facts
 }
 
-func (r *nodearrayResource) checkPlan(ctx context.Context, plan, state *nodearrayModel, unknown nodearray.Unknown, changes rule.Changes) diag.Diagnostics {
-	var diags diag.Diagnostics
-	cluster := plan.Cluster.ValueString()
-	facts := r.facts(ctx, plan, state)
-	facts.Unknown = unknown
-	facts.Offline = facts.Offline || unknown.Any("cluster")
-	if ledger := &r.Runtime.Azure.Nodearrays; !unknown.Any("cluster", "name") {
-		// The CLI plans a tainted array as a new one, though it has just refreshed it.
-		if state == nil && ledger.Holds(cluster, facts.Spec.Name) {
-			ledger.Leave(cluster, facts.Spec.Name)
-			diags.Append(r.checkDestroy(ctx, plan.Checks, plan)...)
-		}
-		entry := facts.Spec
-		if unknown.Any("partition", "configuration", "extends", "scheduler") {
-			entry.Scheduler, entry.Extends = "", nil // it claims no partition yet
-		}
-		facts.Planned = ledger.Plan(cluster, entry)
+// enterInLedger notes the array for the rest of the run, and returns the entries before it.
+func (r *nodearrayResource) enterInLedger(ctx context.Context, c plannedChange) (map[string]*nodearray.Spec, diag.Diagnostics) {
+	if c.unknown.Any("cluster", "name") {
+		return nil, nil
 	}
+	var diags diag.Diagnostics
+	ledger, cluster, entry := &r.Runtime.Azure.Nodearrays, c.plan.Cluster.ValueString(), c.plan.spec()
+	// The CLI plans a tainted array as a new one, though it has just refreshed it.
+	if c.state == nil && ledger.Holds(cluster, entry.Name) {
+		ledger.Leave(cluster, entry.Name)
+		diags = r.checkDestroy(ctx, c.plan.Checks, c.plan)
+	}
+	if c.unknown.Any("partition", "configuration", "extends", "scheduler") {
+		entry.Scheduler, entry.Extends = "", nil // it claims no partition yet
+	}
+	earlier := ledger.Plan(cluster, entry)
+	if c.secondPass {
+		earlier[strings.ToLower(entry.Name)] = nil // that entry is its own, from the first pass
+	}
+	return earlier, diags
+}
 
+func (r *nodearrayResource) checkPlan(ctx context.Context, c plannedChange) diag.Diagnostics {
+	facts := r.facts(ctx, c.plan, c.state)
+	facts.Unknown, facts.Unchanged = c.unknown, !c.writes()
+	facts.Offline = facts.Offline || c.unknown.Any("cluster")
+	earlier, diags := r.enterInLedger(ctx, c)
+	facts.Planned = earlier
 	var unread error
 	if !facts.Offline {
-		facts.Live, unread = r.snapshot(ctx, cluster)
+		facts.Live, unread = r.snapshot(ctx, c.plan.Cluster.ValueString())
 	}
-	writes := state == nil || changesCloud(changes)
-	facts.Unchanged = !writes
+	strict, edited := c.writes(), c.arguments
+	if c.undoesDrift {
+		strict, edited = false, rule.Changes{}
+	}
+	if strict {
+		diags.Append(c.plan.requireTemplate()...)
+	}
+
 	report := nodearray.Check(facts)
 	switch {
-	case errors.Is(unread, cyclecloud.ErrSignIn) && writes:
+	case errors.Is(unread, cyclecloud.ErrSignIn) && strict:
 		// The apply would spend another of the five tries.
 		diags.AddError("Cannot sign in to CycleCloud for "+facts.Spec.Label(), sentence(unread))
 	case unread != nil:
-		report.Postpone(unread.Error(), nodearray.LiveRules(facts.Live != nil)...)
-	case facts.Live != nil && facts.Template != nil && !unknown.Any("name", "template_parameters"):
+		report.Postpone(unread.Error(), nodearray.RulesNeedingTheCluster(facts.Live != nil)...)
+	case facts.Live != nil && facts.Template != nil && !c.unknown.Any("name", "template_parameters"):
 		stale, err := nodearray.Rehearse(facts)
-		if report.Add(stale...); err != nil && writes {
+		if report.Add(stale...); err != nil && strict {
 			diags.AddAttributeError(path.Root("cluster"), "Cannot safely write "+facts.Spec.Label(), sentence(err))
 		} else if err != nil {
-			report.Postpone(err.Error(), nodearray.LiveRules(true)...)
+			report.Postpone(err.Error(), nodearray.RulesNeedingTheCluster(true)...)
 		}
 	}
-	diags.Append(base.Diagnostics(r.Runtime.Policy(plan.Checks, changes).Judge(facts.Spec.Label(), report))...)
+	diags.Append(base.Diagnostics(r.Runtime.Policy(c.plan.Checks, edited).Judge(facts.Spec.Label(), report))...)
 	return diags
 }
 
@@ -189,22 +228,3 @@ func (r *nodearrayResource) snapshot(ctx context.Context, cluster string) (*node
 
 // localArguments never reach the cloud or the rules.
 var localArguments = []string{"checks", "timeouts"}
-
-func changesCloud(changes rule.Changes) bool {
-	return changes.Any("template_section", "cluster_template", "template_cluster", "template_parameters", "scheduler")
-}
-
-// sentence words an error as a diagnostic's detail.
-func sentence(err error) string {
-	text := err.Error()
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		text += "; the resource's timeouts argument allows more time"
-	case strings.Contains(text, "\n"):
-		return strings.ToUpper(text[:1]) + text[1:]
-	}
-	if strings.HasPrefix(text, "cyclecloud.") || strings.HasPrefix(text, "azure.") {
-		return "The provider's " + text + "."
-	}
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
-}

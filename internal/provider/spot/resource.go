@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/cyclecloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
@@ -63,6 +61,7 @@ func (r *nodearrayResource) Create(ctx context.Context, req resource.CreateReque
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 		resp.Diagnostics.Append(storeOwner(ctx, resp.Private, owner)...)
+		resp.Diagnostics.Append(storeApplied(ctx, resp.Private, &plan)...)
 	}
 }
 
@@ -71,7 +70,7 @@ func (r *nodearrayResource) Update(ctx context.Context, req resource.UpdateReque
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
-	if changes := base.Changes(req.State.Raw, req.Plan.Raw, localArguments...); changesCloud(changes) {
+	if changes := base.Changes(req.State.Raw, req.Plan.Raw, localArguments...); changes.Any(nodearray.WriteInputs...) {
 		owner, _ := storedOwner(ctx, req.Private)
 		owner = cmp.Or(owner, newOwner())
 		resp.Diagnostics.Append(storeOwner(ctx, resp.Private, owner)...)
@@ -79,6 +78,7 @@ func (r *nodearrayResource) Update(ctx context.Context, req resource.UpdateReque
 	}
 	if !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+		resp.Diagnostics.Append(storeApplied(ctx, resp.Private, &plan)...)
 	}
 }
 
@@ -104,6 +104,7 @@ func (r *nodearrayResource) write(ctx context.Context, plan, state *nodearrayMod
 	if facts.Template == nil {
 		_, findings := plan.template()
 		diags.Append(base.Diagnostics(findings)...)
+		diags.Append(plan.requireTemplate()...)
 		return false
 	}
 	policy := r.Runtime.Policy(plan.Checks, changes)
@@ -133,72 +134,10 @@ func (r *nodearrayResource) write(ctx context.Context, plan, state *nodearrayMod
 		diags.AddAttributeError(path.Root("cluster"), "Cannot "+action, sentence(err)+" The provider never creates a cluster.")
 	case err != nil:
 		diags.AddError("Cannot "+action, sentence(err))
-	case written.Running && (state == nil || changes.Any("template_section")):
+	case written.Running && (written.Changed || changes.Any("template_section")):
 		diags.Append(r.warnings(plan.Checks, plan, []rule.Finding{nodearray.StepAfterWrite(facts.Spec)})...)
 	}
 	return written.Imported
-}
-
-func (r *nodearrayResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var state nodearrayModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
-	cluster, name, label := state.Cluster.ValueString(), state.Name.ValueString(), state.spec().Label()
-	if r.Runtime.SkipRefresh(&resp.Diagnostics) || r.Runtime.Azure.Unknown {
-		return
-	}
-	client := r.connect("read "+label, &resp.Diagnostics)
-	if client == nil {
-		return
-	}
-	patience, _ := state.Timeouts.Read(ctx, readTimeout) // validate has checked it
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-
-	status, err := client.Status(ctx, cluster)
-	if errors.Is(err, cyclecloud.ErrNoCluster) {
-		status, err = &nodearray.Status{}, nil
-	}
-	if err != nil {
-		resp.Diagnostics.AddError("Cannot read "+label, sentence(err))
-		return
-	}
-	live, exists := status.Array(name)
-	owner, _ := storedOwner(ctx, req.Private)
-	if exists && !live.Retired() && live.OwnedByAnother(owner) {
-		resp.Diagnostics.AddWarning("Another resource has taken over "+label,
-			"It leaves this state. If two configurations name the same array, rename one of them.")
-		exists = false
-	}
-	if !exists || live.Retired() {
-		resp.State.RemoveResource(ctx)
-		return
-	}
-	r.Runtime.Azure.Nodearrays.Hold(cluster, name)
-	state.observe(live, status.Started)
-	if prior := state.parameters(); len(prior) > 0 {
-		// If they cannot be read they stay as they were, and the plan says so in check-postponed.
-		if parameters, err := client.Parameters(ctx, cluster); err == nil {
-			setEntries(&state.TemplateParameters, parameters.Observe(prior))
-		}
-	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
-	resp.Diagnostics.Append(storeOwner(ctx, resp.Private, cmp.Or(owner, live.Owner()))...)
-}
-
-// observe refreshes the model, or fills it after an import.
-func (m *nodearrayModel) observe(live nodearray.Array, clusterRuns bool) {
-	prior := m.spec()
-	if m.MachineTypes.IsNull() {
-		prior = nodearray.Adopt(live)
-	}
-	spec, section := nodearray.Observe(prior, live)
-	if clusterRuns && live.AwaitsActivation() {
-		// The difference plans an update, which activates the array.
-		section += "    # not activated\n"
-	}
-	m.setSpec(spec)
-	m.ID, m.TemplateSection = m.id(), types.StringValue(section)
 }
 
 func (r *nodearrayResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -232,39 +171,4 @@ func (r *nodearrayResource) Delete(ctx context.Context, req resource.DeleteReque
 		findings = append(findings, nodearray.StepAfterDelete(spec)...)
 	}
 	resp.Diagnostics.Append(r.warnings(state.Checks, &state, findings)...)
-}
-
-func (r *nodearrayResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	var identity identityModel
-	// A cluster's name may hold commas, and an array's may not.
-	switch comma := strings.LastIndex(req.ID, ","); {
-	case req.ID == "":
-		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
-	case comma > 0 && comma < len(req.ID)-1:
-		identity = identityModel{Cluster: types.StringValue(req.ID[:comma]), Name: types.StringValue(req.ID[comma+1:])}
-	default:
-		resp.Diagnostics.AddError(fmt.Sprintf("Cannot import %q", req.ID), `The id of a nodearray is CLUSTER,NAME, such as "research,spot".`)
-	}
-	action := fmt.Sprintf("import nodearray %s", identity.Name)
-	client := r.connect(action, &resp.Diagnostics)
-	if client == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	status, err := client.Status(ctx, identity.Cluster.ValueString())
-	if err != nil {
-		resp.Diagnostics.AddError("Cannot "+action, sentence(err))
-		return
-	}
-	// Any other spelling of the name would plan a replacement.
-	if live, _ := status.Array(identity.Name.ValueString()); live.Name != identity.Name.ValueString() || live.Retired() {
-		names := status.Names()
-		resp.Diagnostics.AddError("Cannot "+action,
-			fmt.Sprintf("The arrays of cluster %s are %q.%s", identity.Cluster, names, rule.DidYouMean(identity.Name.ValueString(), names)))
-		return
-	}
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("cluster"), identity.Cluster)...)
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("name"), identity.Name)...)
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, identity)...)
 }

@@ -72,8 +72,9 @@ func (r *nodearrayResource) Schema(ctx context.Context, _ resource.SchemaRequest
 				Validators:          []validator.String{stringvalidator.RegexMatches(clusterNamePattern, "must be a cluster's name, without slashes")},
 			},
 			"cluster_template": schema.StringAttribute{
-				MarkdownDescription: "The text that the cluster was imported from, without this array. At most 1 MiB. Changing it imports it.",
-				Required:            true,
+				MarkdownDescription: "The text that the cluster was imported from, without this array. At most 1 MiB. Changing it imports it. " +
+					"Every write needs it, so only an imported array that stays as it is can do without.",
+				Optional: true,
 			},
 			"template_cluster": text(templateClusterDescription),
 			"template_parameters": entries("Cluster parameters to set with each write. All others keep their live values, and so does one " +
@@ -123,7 +124,7 @@ func (r *nodearrayResource) Schema(ctx context.Context, _ resource.SchemaRequest
 			"max_core_count":     count("The most vCPUs. With `max_count`, the tighter limit applies."),
 			"max_scale_set_size": count("The most VMs in one scale set. Default: inherited, else 40."),
 			"initial_count": schema.Int64Attribute{
-				MarkdownDescription: "Nodes to start with the cluster, and when the array is created in one that runs. Default: 0.",
+				MarkdownDescription: "Nodes to start with the cluster. Activating a new array in a running cluster may start them too. Default: 0.",
 				Optional:            true,
 				Computed:            true,
 				Default:             int64default.StaticInt64(0),

@@ -1,6 +1,7 @@
 package nodearray
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -11,92 +12,30 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
-var (
-	spotPriceLow = rule.Register(rule.Rule{
-		ID: "spot-price-low", Severity: rule.Warning, Area: area, Inputs: []string{argMaxPrice, argMachineTypes, argInterruptible},
-		FiresWhen: "`max_price` is under today's Linux Spot price for some size. It is an error when that holds for every size.",
-		Source:    "Azure's retail price list",
-	})
-	spotSize = rule.Register(rule.Rule{
-		ID: "spot-size", Severity: rule.Error, Area: area, Inputs: []string{argMachineTypes, argInterruptible, argAttributes},
-		FiresWhen: "A size cannot be a Spot VM in the region, its zones or the subscription. Without `azure`, a B-series name only warns.",
-		Source:    spotSource,
-	})
-	spotQuota = rule.Register(rule.Rule{
-		ID: "spot-quota", Severity: rule.Warning, Area: area, Inputs: []string{argMachineTypes, argMaxCount, argMaxCoreCount, argInterruptible},
-		FiresWhen: "The array can ask for more vCPUs than the region's Spot quota. Family quotas do not apply to Spot.",
-		Source:    "https://learn.microsoft.com/azure/quotas/spot-quota",
-	})
-	spotEvictionPolicy = rule.Register(rule.Rule{
-		ID: "spot-eviction-policy", Severity: rule.Warning, Area: area, Inputs: []string{argAttributes},
-		FiresWhen: "`attributes` sets `EvictionPolicy`, which has no effect: evicted VMs are always deleted.",
-		Source:    spotGuide,
-	})
-	spotWorkload = rule.Register(rule.Rule{
-		ID: "spot-workload", Severity: rule.Warning, Area: area, Inputs: []string{argWorkload, argTightlyCoupled, argInterruptible},
-		FiresWhen: "The jobs of a Spot array are tightly coupled, run over an hour, are unsafe to rerun, " +
-			"or have a deadline with no regular array in the cluster.",
-		Source: spotGuide,
-	})
-)
+var spotPriceLow = rule.Register(rule.Rule{
+	ID: "spot-price-low", Severity: rule.Warning, Area: area, Inputs: []string{argMaxPrice, argMachineTypes, argInterruptible},
+	FiresWhen: "`max_price` is under today's Linux Spot price for some size. It is an error when that holds for every size.",
+	Source:    "Azure's retail price list",
+})
 
-// Workload describes an array's jobs. The zero value suits Spot.
-type Workload struct {
-	MaxJobMinutes int64
-	UnsafeToRerun bool
-	HasDeadline   bool
-}
+var spotSize = rule.Register(rule.Rule{
+	ID: "spot-size", Severity: rule.Error, Area: area, Inputs: []string{argMachineTypes, argInterruptible, argAttributes},
+	FiresWhen: "A size cannot be a Spot VM in the region, its zones or the subscription. Without `azure`, a B-series name only warns.",
+	Source:    spotSource,
+})
 
-func checkEvictionPolicy(f Facts, report *rule.Report) {
-	for key := range f.Spec.Attributes {
-		if strings.EqualFold(key, "EvictionPolicy") {
-			report.Add(spotEvictionPolicy.At(rule.Attr(argAttributes).Key(key), "EvictionPolicy has no effect on nodearray %q", f.Spec.Name).
-				Because("CycleCloud deletes an evicted VM and its disks, whatever this says. Remove it, and keep results on shared storage."))
-		}
-	}
-}
-
-func checkWorkload(f Facts, report *rule.Report) {
-	const shortJobMinutes = 60
-	poorFit := func(at rule.Path, trait, format string, args ...any) {
-		report.Add(spotWorkload.At(at, "Spot nodearray %q runs jobs that %s", f.Spec.Name, trait).Because(format, args...))
-	}
-	workload := rule.Attr(argWorkload)
-	if f.Spec.TightlyCoupled {
-		poorFit(rule.Attr(argTightlyCoupled), "are tightly coupled",
-			"The eviction of one node ends the job on all of them. Set interruptible = false, or checkpoint often.")
-	}
-	if minutes := f.Workload.MaxJobMinutes; minutes > shortJobMinutes {
-		poorFit(workload.Attr("max_job_minutes"), "take over an hour",
-			"An eviction gives 30 seconds' notice and loses up to %d minutes of work. Split the jobs, checkpoint them, or set interruptible = false.", minutes)
-	}
-	if f.Workload.UnsafeToRerun {
-		poorFit(workload.Attr("retry_safe"), "are unsafe to rerun",
-			"An eviction can stop a job at any point, and the only recovery is to run it again. Set interruptible = false.")
-	}
-	if f.Workload.HasDeadline && (f.Template != nil || f.Live != nil) && !f.hasRegularNeighbour() {
-		poorFit(workload.Attr("has_deadline"), "have a deadline",
-			"Spot capacity can vanish for hours, and the cluster has no regular array to fall back on. Add one with interruptible = false. "+
-				"If this plan creates one, name it in depends_on so that it is planned first.")
-	}
-}
-
-func (f Facts) hasRegularNeighbour() bool {
-	for _, record := range f.neighbours() {
-		if !record.Get(keyInterruptible).Is(true) {
-			return true
-		}
-	}
-	return false
-}
+var spotQuota = rule.Register(rule.Rule{
+	ID: "spot-quota", Severity: rule.Warning, Area: area, Inputs: []string{argMachineTypes, argMaxCount, argMaxCoreCount, argInterruptible},
+	FiresWhen: "The array can ask for more vCPUs than the region's Spot quota. Family quotas do not apply to Spot.",
+	Source:    "https://learn.microsoft.com/azure/quotas/spot-quota",
+})
 
 // noAzure is the reason for a check that the provider's `azure` argument would allow.
 const noAzure = "set azure.subscription_id in the provider block"
 
 func checkMarket(f Facts, record cctemplate.Record, complete bool, report *rule.Report) {
 	region := record.Get(keyRegion).String()
-	if region == "" && f.Live != nil {
-		live, _ := f.Live.Status.Array(f.Spec.Name)
+	if live, exists := f.live(); region == "" && exists {
 		region = live.Record.Get(keyRegion).String()
 	}
 	market := Market{}
@@ -148,7 +87,7 @@ func (c marketCheck) spotBuckets() []Bucket {
 			// A bucket can outlive its size's place in the array, and is then disabled for that reason alone.
 			sizes := array.Record.Get(keyMachineType).Strings()
 			for _, bucket := range array.Buckets {
-				if hasKey(sizes, bucket.MachineType) {
+				if containsFold(sizes, bucket.MachineType) {
 					buckets = append(buckets, bucket)
 				}
 			}
@@ -254,7 +193,7 @@ func (c marketCheck) quota() {
 		wanted, at = nodes*float64(slices.Max(vcpus)), argMaxCount
 	}
 	if wanted > float64(quota.Limit) {
-		c.report.Add(spotQuota.At(rule.Attr(at), "Nodearray %q can outgrow the Spot quota of %s", c.Spec.Name, firstOf(c.region, "its region")).
+		c.report.Add(spotQuota.At(rule.Attr(at), "Nodearray %q can outgrow the Spot quota of %s", c.Spec.Name, cmp.Or(c.region, "its region")).
 			Because("It can ask for %.0f vCPUs, and all Spot VMs of the subscription there share %d. Jobs beyond that will pend. "+
 				"Lower %s, or ask Azure for more Spot vCPUs.", wanted, quota.Limit, at))
 	}

@@ -1,0 +1,50 @@
+package nodearray
+
+import (
+	"fmt"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+var nodearrayNodes = rule.Register(rule.Rule{
+	ID: "nodearray-nodes", Severity: rule.Warning, Area: area,
+	FiresWhen: "The plan destroys or replaces an array that has nodes, which ends their jobs, or changes its size, image, subnet, " +
+		"priority or price while they run, which can make new nodes fail.",
+	Source: "https://learn.microsoft.com/azure/cyclecloud/common-issues/scaleset-attributes",
+})
+
+func checkRunningNodes(f Facts, report *rule.Report) {
+	live, exists := f.live()
+	if f.Prior == nil || !exists {
+		return
+	}
+	before, after := f.Prior.record(), f.Spec.record()
+	for _, change := range [][2]string{
+		{argMachineTypes, keyMachineType}, {argImageName, keyImageName}, {argSubnetID, keySubnetID},
+		{argInterruptible, keyInterruptible}, {argMaxPrice, keyMaxPrice},
+	} {
+		argument, key := change[0], change[1]
+		if live.ActiveNodes() > 0 && !f.Unknown.Any(argument) && !agrees(key, before.Get(key), after.Get(key)) {
+			report.Add(nodearrayNodes.At(rule.Attr(argument), "Nodearray %q changes %s while it has %s", f.Spec.Name, argument, nodeCount(live)).
+				Because(`Running nodes keep the old value. New ones can fail with "This node does not match existing scaleset attributes" ` +
+					"until the old ones are gone. Let the array drain first, or add a second array."))
+			return
+		}
+	}
+}
+
+// CheckDestroy says what destroying or replacing a live array ends.
+func CheckDestroy(live Array) []rule.Finding {
+	if live.ActiveNodes() == 0 {
+		return nil
+	}
+	return []rule.Finding{nodearrayNodes.At(nil, "Destroying nodearray %q terminates its %s", live.Name, nodeCount(live)).
+		Because("Their jobs end without warning. To let them finish, drain the queue first.")}
+}
+
+func nodeCount(live Array) string {
+	if live.ActiveNodes() == 1 {
+		return "1 node"
+	}
+	return fmt.Sprintf("%d nodes", live.ActiveNodes())
+}

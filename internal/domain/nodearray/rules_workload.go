@@ -1,0 +1,70 @@
+package nodearray
+
+import (
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
+
+var spotEvictionPolicy = rule.Register(rule.Rule{
+	ID: "spot-eviction-policy", Severity: rule.Warning, Area: area, Inputs: []string{argAttributes},
+	FiresWhen: "`attributes` sets `EvictionPolicy`, which has no effect: evicted VMs are always deleted.",
+	Source:    spotGuide,
+})
+
+var spotWorkload = rule.Register(rule.Rule{
+	ID: "spot-workload", Severity: rule.Warning, Area: area, Inputs: []string{argWorkload, argTightlyCoupled, argInterruptible},
+	FiresWhen: "The jobs of a Spot array are tightly coupled, run over an hour, are unsafe to rerun, " +
+		"or have a deadline with no regular array in the cluster.",
+	Source: spotGuide,
+})
+
+// Workload describes an array's jobs. The zero value suits Spot.
+type Workload struct {
+	MaxJobMinutes int64
+	UnsafeToRerun bool
+	HasDeadline   bool
+}
+
+func checkEvictionPolicy(f Facts, report *rule.Report) {
+	for key := range f.Spec.Attributes {
+		if strings.EqualFold(key, "EvictionPolicy") {
+			report.Add(spotEvictionPolicy.At(rule.Attr(argAttributes).Key(key), "EvictionPolicy has no effect on nodearray %q", f.Spec.Name).
+				Because("CycleCloud deletes an evicted VM and its disks, whatever this says. Remove it, and keep results on shared storage."))
+		}
+	}
+}
+
+func checkWorkload(f Facts, report *rule.Report) {
+	const shortJobMinutes = 60
+	poorFit := func(at rule.Path, trait, format string, args ...any) {
+		report.Add(spotWorkload.At(at, "Spot nodearray %q runs jobs that %s", f.Spec.Name, trait).Because(format, args...))
+	}
+	workload := rule.Attr(argWorkload)
+	if f.Spec.TightlyCoupled {
+		poorFit(rule.Attr(argTightlyCoupled), "are tightly coupled",
+			"The eviction of one node ends the job on all of them. Set interruptible = false, or checkpoint often.")
+	}
+	if minutes := f.Workload.MaxJobMinutes; minutes > shortJobMinutes {
+		poorFit(workload.Attr("max_job_minutes"), "take over an hour",
+			"An eviction gives 30 seconds' notice and loses up to %d minutes of work. Split the jobs, checkpoint them, or set interruptible = false.", minutes)
+	}
+	if f.Workload.UnsafeToRerun {
+		poorFit(workload.Attr("retry_safe"), "are unsafe to rerun",
+			"An eviction can stop a job at any point, and the only recovery is to run it again. Set interruptible = false.")
+	}
+	if f.Workload.HasDeadline && (f.Template != nil || f.Live != nil) && !f.hasRegularNeighbour() {
+		poorFit(workload.Attr("has_deadline"), "have a deadline",
+			"Spot capacity can vanish for hours, and the cluster has no regular array to fall back on. Add one with interruptible = false. "+
+				"If this plan creates one, name it in depends_on so that it is planned first.")
+	}
+}
+
+func (f Facts) hasRegularNeighbour() bool {
+	for _, record := range f.neighbours() {
+		if !record.Get(keyInterruptible).Is(true) {
+			return true
+		}
+	}
+	return false
+}
