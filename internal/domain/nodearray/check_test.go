@@ -192,8 +192,11 @@ func TestCheck(t *testing.T) {
 		"empty subnet":    {func(f *Facts) { f.Live.Parameters.Add(Parameter{Name: "Subnet", Value: jsonText("")}) }, "error nodearray-base", "no subnet"},
 		"ImageId wins":    {func(f *Facts) { f.Template = template(t, "Abstract", "ImageId = x\nAbstract") }, "warning nodearray-base", "ImageId"},
 		"inherited cores": {func(f *Facts) { f.Template = template(t, "Abstract", "InitialCoreCount = 8\nAbstract") }, "warning nodearray-base", "InitialCoreCount = 8"},
-		"no role":         {func(f *Facts) { f.Spec.Extends = nil }, "warning nodearray-base", `Add "base"`},
-		"wrong role":      {func(f *Facts) { f.Spec.Scheduler = LSF }, "warning nodearray-base", `scheduler = "slurm"`},
+		"login nodes": {func(f *Facts) {
+			f.Spec.Extends, f.Spec.Configuration = nil, map[string]string{"autoscale.enabled": "false"}
+		}, "", ""},
+		"no role":    {func(f *Facts) { f.Spec.Extends = nil }, "warning nodearray-base", `Add "base"`},
+		"wrong role": {func(f *Facts) { f.Spec.Scheduler = LSF }, "warning nodearray-base", `scheduler = "slurm"`},
 
 		"extends htc":         {func(f *Facts) { f.Spec.Extends, f.Spec.ImageName = []string{"htc"}, "" }, "", ""},
 		"two static sizes":    {func(f *Facts) { f.Spec.MachineTypes = []string{f72, f48} }, "error nodearray-partition", "dynamic partition"},

@@ -63,7 +63,8 @@ func checkBase(f Facts, record cctemplate.Record, clusterInit []string, report *
 		report.Add(nodearrayBase.At(rule.Attr(argExtends), "Nodearray %q inherits InitialCoreCount = %.0f", f.Spec.Name, cores).As(rule.Warning).
 			Because("That can start VMs that no job asked for. Set InitialCoreCount in attributes, to 0 or to the number that you want."))
 	}
-	if !f.Unknown.Any(argScheduler) {
+	// An array that the scheduler never starts, such as one of login nodes, need not run jobs.
+	if !f.Unknown.Any(argScheduler, argConfiguration) && autoscales(record) {
 		checkRole(f, clusterInit, report)
 	}
 }
