@@ -116,7 +116,7 @@ func (c *Client) Link(ctx context.Context, link Association, admit func(held pcs
 		return c.editHeldGroup(ctx, link.Group, func(held pcs.Group) (pcs.Group, error) {
 			contested, err := c.contested(ctx, held, link)
 			if contested && time.Since(start) < handoverTime {
-				return held, notYet{errContested}
+				return held, notYetError{errContested}
 			}
 			if err == nil {
 				err = admit(held, contested)

@@ -74,7 +74,7 @@ func templateFromAPI(version ec2types.LaunchTemplateVersion) pcs.Template {
 		CoreCount:          int(aws.ToInt32(orZero(data.CpuOptions).CoreCount)),
 		SecurityGroupIDs:   data.SecurityGroupIds,
 		SecurityGroupNames: data.SecurityGroups,
-		HasElasticDevices:  len(data.ElasticGpuSpecifications)+len(data.ElasticInferenceAccelerators) > 0, //nolint:staticcheck // old templates still have them
+		HasElasticDevices:  len(data.ElasticGpuSpecifications)+len(data.ElasticInferenceAccelerators) > 0,
 		MarketType:         string(orZero(data.InstanceMarketOptions).MarketType),
 		ReservationID:      aws.ToString(target.CapacityReservationId),
 		ReservationGroup:   aws.ToString(target.CapacityReservationResourceGroupArn),

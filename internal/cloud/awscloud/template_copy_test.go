@@ -42,7 +42,7 @@ func dropped(path string, from, to reflect.Value) []string {
 	if !to.IsValid() || to.Kind() != from.Kind() {
 		return []string{path}
 	}
-	switch from.Kind() { //nolint:exhaustive // all other kinds are leaves
+	switch from.Kind() {
 	case reflect.Pointer:
 		return dropped(path, from.Elem(), to.Elem())
 	case reflect.Slice:

@@ -14,19 +14,19 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
-// notYet is what a polled function returns to be called again. It says what is being waited for.
-type notYet struct{ error }
+// notYetError is what a polled function returns to be called again. It says what is being waited for.
+type notYetError struct{ error }
 
-func (n notYet) Unwrap() error { return n.error }
+func (n notYetError) Unwrap() error { return n.error }
 
-func notYetf(format string, args ...any) error { return notYet{fmt.Errorf(format, args...)} }
+func notYetf(format string, args ...any) error { return notYetError{fmt.Errorf(format, args...)} }
 
-// poll calls check until it returns anything but notYet, or the context ends.
+// poll calls check until it returns anything but notYetError, or the context ends.
 func poll(ctx context.Context, check func() error) error {
 	pace := backoff.NewExponentialBackOff()
 	pace.InitialInterval, pace.MaxInterval = 50*time.Millisecond, 15*time.Second
 	start := time.Now()
-	var waiting notYet
+	var waiting notYetError
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := check()
 		if err == nil || !errors.As(err, &waiting) {
@@ -47,7 +47,7 @@ func pollBriefly(ctx context.Context, patience time.Duration, call func() error,
 	return poll(ctx, func() error {
 		err := call()
 		if err != nil && passing(err) && time.Since(start) < patience {
-			return notYet{err}
+			return notYetError{err}
 		}
 		return err
 	})
@@ -101,7 +101,7 @@ func (c *Client) write(ctx context.Context, clusterID string, call func() error)
 			}
 		}
 		if idle++; idle <= idleRetries {
-			return notYet{err}
+			return notYetError{err}
 		}
 		return err
 	})
