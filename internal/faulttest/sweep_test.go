@@ -22,7 +22,7 @@ const (
 	// interrupt is a Ctrl-C that arrives while a call is on its way.
 	interrupt sim.FaultKind = "interrupt"
 	// hangTimeout is the resources' timeouts in a run with a hang.
-	hangTimeout = "1s"
+	hangTimeout = time.Second
 	// patience is how long an apply may take. It is less than one silent call is given when no timeout ends it.
 	patience = 45 * time.Second
 )
@@ -221,7 +221,7 @@ func (w *sweep) suffer(t *testing.T, kind sim.FaultKind, nth int) {
 func (w *sweep) applyWithFault(r *rig, kind sim.FaultKind, nth int) *standin.Outcome {
 	plan := w.plan
 	if kind == sim.Hang {
-		timeouts := args{"create": hangTimeout, "update": hangTimeout, "delete": hangTimeout}
+		timeouts := args{"create": hangTimeout.String(), "update": hangTimeout.String(), "delete": hangTimeout.String()}
 		hurried := config{}
 		for address, arguments := range w.after {
 			maps.Copy(hurried, resource(address, maps.Clone(arguments), []args{{"timeouts": timeouts}}))
@@ -234,12 +234,18 @@ func (w *sweep) applyWithFault(r *rig, kind sim.FaultKind, nth int) *standin.Out
 	defer stop()
 	var calls atomic.Int64
 	var over atomic.Bool
+	// On a busy machine the timeout may come first, and a hang after it would be a second fault.
+	var deadline atomic.Pointer[time.Time]
+	r.BeforeWrite = func(ctx context.Context) context.Context {
+		deadline.Store(new(time.Now().Add(hangTimeout)))
+		return ctx
+	}
 	r.cloud.OnRequest(func(request sim.Request) {
 		switch {
 		case over.Load() || calls.Add(1) != int64(nth):
 		case kind == interrupt:
 			stop()
-		case kind != sim.Hang || r.Writing():
+		case kind != sim.Hang || r.Writing() && time.Now().Before(*deadline.Load()):
 			r.cloud.Faults.Inject(sim.Fault{Kind: kind, Operation: request.Operation})
 		}
 	})
