@@ -83,7 +83,8 @@ func CheckReplacement(report *rule.Report, old Object) {
 func CheckUnlinking(report *rule.Report, name string, block Reservation) {
 	if block.State == StateActive {
 		report.Add(changeKills.At(nil, "Taking %s from %s ends its running jobs", block.ID, name).
-			Because("The group is parked at 0 nodes, and the block goes on being paid for. To rename an association without this, use a moved block."))
+			Because("The group is parked at 0 nodes until an association links it again, and the block goes on being paid for. " +
+				"If the resource is only being renamed, use a moved block."))
 	}
 }
 

@@ -175,7 +175,8 @@ func (n Node) checkDefaultLayout(report *rule.Report, records []screened) {
 	case detecting >= 0:
 		report.Add(autodetectNeedsSockets.At(records[detecting].path("AutoDetect"), "GPU autodetection on %s needs Sockets", n.Name).
 			Because("On Slurm %s these nodes have one core per socket. A GPU's cores would span many sockets, and every node "+
-				"would boot, bill and be drained as INVALID_REG.%s", version, layoutAdvice(n.Types.Value...)))
+				"would boot, bill and be drained as INVALID_REG.%s If an hpc_slurm_custom_settings is to give Sockets, give it gres too, "+
+				"so that both arrive in one update.", version, layoutAdvice(n.Types.Value...)))
 	case version >= V2605:
 		report.Add(topologyUnset.At(rule.Attr("instance_types"), "PCS sets no socket layout for %s", n.Name).
 			Because("Its instance types differ in NUMA domains (%s), so Slurm sees one core per socket and GPUs are not "+

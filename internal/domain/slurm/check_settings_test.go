@@ -102,6 +102,14 @@ func TestUpgradePath(t *testing.T) {
 	}
 }
 
+func TestRelease(t *testing.T) {
+	for version, want := range map[Version]string{2507: "warning slurm-version-unknown", V2511: "", 2611: ""} {
+		var report rule.Report
+		CheckRelease(&report, "it", version)
+		ruletest.Expect(t, report, want)
+	}
+}
+
 func TestEndOfLife(t *testing.T) {
 	for version, want := range map[Version]string{V2505: "warning slurm-end-of-life", V2511: "", 2611: ""} {
 		var report rule.Report

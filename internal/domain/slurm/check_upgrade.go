@@ -28,6 +28,10 @@ var (
 		Source:    "https://docs.aws.amazon.com/pcs/latest/userguide/slurm-versions.html",
 		FiresWhen: "The cluster's Slurm version is past its end of life on PCS, or within 30 days of it.",
 	})
+	versionUnknown = rule.Register(rule.Rule{
+		ID: "slurm-version-unknown", Severity: rule.Warning, Area: areaVersions, Inputs: []string{"slurm_version"}, Source: endOfLife.Source,
+		FiresWhen: "A cluster's `slurm_version` is older than the newest known release, and is not one that PCS has offered.",
+	})
 	topologyChanges = rule.Register(rule.Rule{
 		ID: "topology-changes", Severity: rule.Warning, Area: areaTopology, Source: sourceTopology, Inputs: []string{"slurm_version"},
 		FiresWhen: "A Slurm upgrade changes a group's topology or GPU autodetection with no edit. The finding shows before and after.",
@@ -45,6 +49,13 @@ var lastSupportedDay = map[Version]string{
 }
 
 var versionPath = rule.Attr("slurm_version")
+
+// CheckRelease warns of a version that PCS never had. One newer than any known may be real.
+func CheckRelease(report *rule.Report, name string, version Version) {
+	if next, offered := slices.BinarySearch(Releases, version); !offered && next < len(Releases) {
+		report.Add(versionUnknown.At(versionPath, "PCS has no Slurm %s for %s", version, name).Because("The next release that it has is %s.", Releases[next]))
+	}
+}
 
 // CheckEndOfLife warns of a version that PCS no longer supports, or soon will not.
 func CheckEndOfLife(report *rule.Report, name string, version Version, now time.Time) {
@@ -124,10 +135,23 @@ func (n Node) CheckUpgrade(report *rule.Report, from Version) {
 	n.CheckTopologyChange(report, from)
 }
 
+// CheckWithout warns if clearing some fields leaves the node with GPU autodetection and no socket layout.
+func (n Node) CheckWithout(report *rule.Report, fields []Field) {
+	n.Custom = n.Custom.With(Custom{}, fields...)
+	var all rule.Report
+	n.Check(&all)
+	for _, finding := range all.Findings {
+		if finding.Rule == autodetectNeedsSockets {
+			report.Add(finding.As(rule.Warning))
+		}
+	}
+}
+
 // CheckSocketScheduling warns if the node has no sockets to hand out, though scheduler, a cluster or queue, does so.
 func (n Node) CheckSocketScheduling(report *rule.Report, scheduler string) {
 	if topology, known := n.Topology(); known && topology.OneCorePerSocket() {
 		report.Add(SocketScheduling.At(FieldSlurm.Path(), "%s has one core per socket, but %s schedules by socket", n.Name, scheduler).
-			Because("With CR_Socket a job that asks for a socket gets a single core there.%s", layoutAdvice(n.Types.Value...)))
+			Because("With CR_Socket a job that asks for a socket gets a single core there.%s "+
+				"Settings that this plan is still to attach cannot be seen yet.", layoutAdvice(n.Types.Value...)))
 	}
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
@@ -45,8 +46,8 @@ func (i *Inspector) CheckLink(ctx context.Context, report *rule.Report, link Lin
 		facts.Max = fact.Of[int]{Value: group.Max, Known: group.Max != fact.PendingCount}
 		facts.Subnets, facts.Template = i.subnets(ctx, group.SubnetIDs), i.Template(ctx, group.Template)
 		facts.Others = i.otherShares(ctx, link, facts)
-	} else if facts.Block.Known && !link.Group.Key.Pending() {
-		facts.Max.Why, facts.Subnets.Why = link.Group.Why, link.Group.Why
+	} else if facts.Block.Known {
+		facts.Max.Why, facts.Subnets.Why, facts.Template.Why = link.Group.Why, link.Group.Why, link.Group.Why
 	}
 	facts.Check(report)
 
@@ -74,7 +75,7 @@ func (i *Inspector) otherShares(ctx context.Context, link Link, facts pcs.LinkFa
 	self := link.Group.Key
 	others := fact.Is[[]pcs.Share](nil)
 	planned := map[pcs.Ref]bool{self: true}
-	own := plannedLink{reservationID: link.ReservationID, share: pcs.Share{Group: self.Child, Max: link.Group.Group.Max}}
+	own := plannedLink{reservationID: link.ReservationID, share: pcs.Share{Group: link.Group.Object.DisplayName(), Max: link.Group.Group.Max}}
 	i.Ledger.link(self, own, func(key pcs.Ref, other plannedLink) {
 		if planned[key] = true; key != self && other.reservationID == link.ReservationID {
 			others.Value = append(others.Value, other.share)
@@ -85,12 +86,33 @@ func (i *Inspector) otherShares(ctx context.Context, link Link, facts pcs.LinkFa
 	}
 	live := i.liveGroups(ctx, link.Cluster)
 	others.Known, others.Why = live.Known || live.Why == "", live.Why
+	if facts.IsNew && i.awaitsBlock(link, live.Value, planned) {
+		others.Value = append(others.Value, pcs.Share{Max: fact.PendingCount})
+	}
 	for _, held := range live.Value {
 		if !planned[withName(self, held.Name)] && held.ID != link.OldGroupID && !i.Ledger.Leaving(held.ID) && i.BlockOf(ctx, held) == link.ReservationID {
 			others.Value = append(others.Value, pcs.Share{Group: held.Name, Max: held.Max})
 		}
 	}
 	return others
+}
+
+// awaitsBlock reports whether another group of the same type says CAPACITY_BLOCK and has none yet, and so may be about to share this one.
+func (i *Inspector) awaitsBlock(link Link, live []pcs.Group, linked map[pcs.Ref]bool) bool {
+	var waiting []Parent
+	i.Ledger.eachGroup(link.Cluster.Key.Cluster, func(entry *Parent) {
+		if entry.Creating && entry.Group.PurchaseOption == pcs.CapacityBlock {
+			waiting = append(waiting, *entry)
+		}
+	})
+	for _, held := range live {
+		if held.Parked() && !held.KeepsCopy() {
+			waiting = append(waiting, Parent{Key: withName(link.Group.Key, held.Name), Group: held})
+		}
+	}
+	return slices.ContainsFunc(waiting, func(other Parent) bool {
+		return !linked[other.Key] && pcs.SameMembers(other.Group.InstanceTypes, link.Group.Group.InstanceTypes)
+	})
 }
 
 // BlockOf is the block that a group, as PCS holds it, is on or was parked from. It is empty if there is none.

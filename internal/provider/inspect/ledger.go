@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"crypto/rand"
 	"sync"
 
@@ -64,32 +65,33 @@ func withName(key pcs.Ref, nameOrID string) pcs.Ref {
 	return key
 }
 
-// Plan records an object as it will be after this run.
-func (l *Ledger) Plan(object Parent) {
+// Plan records an object as it will be after this run, and returns it as
+// recorded. Namesake reports that another new object has the same name.
+func (l *Ledger) Plan(object Parent) (recorded Parent, namesake bool) {
 	defer l.lock()()
 	object.Planned = true
 	if object.Replaces != "" {
 		l.leaving[object.Replaces] = true
 	}
-	key := object.Key
 	if object.Object.Name == fact.Pending {
 		// A replacement is planned twice, and must be counted once.
-		key = withName(key, "replacing "+object.Replaces)
-		if object.Replaces == "" {
-			key = withName(key, "new "+rand.Text())
-		}
+		object.Key = withName(object.Key, "unnamed "+cmp.Or(object.Replaces, rand.Text()))
 	}
-	entry, again := l.planned[key]
+	entry, again := l.planned[object.Key]
 	if !again {
 		entry = &Parent{}
-		l.planned[key], l.entries = entry, append(l.entries, entry)
+		l.planned[object.Key], l.entries = entry, append(l.entries, entry)
 	}
-	// Namesakes in clusters that have no name yet cannot be told apart.
-	object.retired = again && key.Cluster == fact.Pending && (entry.retired || object.Replaces == "")
+	rival := again && entry.Creating && object.Creating && (object.Replaces == "" || object.Replaces != entry.Replaces)
+	if object.Key.Cluster == fact.Pending {
+		// Namesakes in clusters that have no name yet cannot be told apart.
+		object.retired, rival = entry.retired || rival, false
+	}
 	*entry = object
 	if object.Object.ID != "" {
-		l.planned[withName(key, object.Object.ID)] = entry
+		l.planned[withName(object.Key, object.Object.ID)] = entry
 	}
+	return object, rival
 }
 
 // Applied hands an object over to the cloud, which is the authority on it from now on.
@@ -100,10 +102,33 @@ func (l *Ledger) Applied(key pcs.Ref, namePrefix string) {
 		return
 	}
 	for _, entry := range l.entries {
-		if !entry.retired && namePrefix != "" && entry.Object.NamePrefix == namePrefix && entry.Key == withName(key, fact.Pending) {
+		if !entry.retired && namePrefix != "" && entry.Object.NamePrefix == namePrefix && entry.Object.Name == fact.Pending && entry.Key.Cluster == key.Cluster {
 			entry.retired = true
 			return
 		}
+	}
+}
+
+// unnamedGroup finds the group that an unknown name refers to: the replacement of the
+// old group, or else the only new group so far, if name_prefix is why its name is unknown.
+// A resource is planned after the group that it refers to, so that one is among them.
+func (l *Ledger) unnamedGroup(cluster string, clues GroupClues) (Parent, bool) {
+	var successors, candidates []Parent
+	l.eachGroup(cluster, func(entry *Parent) {
+		switch {
+		case clues.OldID != "" && entry.Replaces == clues.OldID:
+			successors = append(successors, *entry)
+		case entry.Creating && (len(clues.InstanceTypes) == 0 || pcs.SameMembers(clues.InstanceTypes, entry.Group.InstanceTypes)):
+			candidates = append(candidates, *entry)
+		}
+	})
+	switch {
+	case len(successors) == 1:
+		return successors[0], true
+	case len(candidates) == 1 && candidates[0].Object.NamePrefix != "":
+		return candidates[0], true
+	default:
+		return Parent{}, false
 	}
 }
 

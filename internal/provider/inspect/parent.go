@@ -94,9 +94,21 @@ func (i *Inspector) Child(ctx context.Context, cluster Parent, kind pcs.Kind, na
 	return child
 }
 
+// GroupClues help to find a group whose name is not known until apply.
+type GroupClues struct {
+	// OldID is the group that the resource has been attached to, if any.
+	OldID         string
+	InstanceTypes []string
+}
+
 // Target finds the object of any kind that a resource attaches to, with its tags, and its cluster.
-func (i *Inspector) Target(ctx context.Context, ref pcs.Ref) (target, cluster Parent) {
+func (i *Inspector) Target(ctx context.Context, ref pcs.Ref, clues GroupClues) (target, cluster Parent) {
 	cluster = i.Cluster(ctx, ref.Cluster)
+	if ref.Kind == pcs.KindGroup && ref.Child == fact.Pending {
+		if group, found := i.Ledger.unnamedGroup(cluster.Key.Cluster, clues); found {
+			return group, cluster
+		}
+	}
 	if ref.Kind != pcs.KindCluster {
 		return i.Child(ctx, cluster, ref.Kind, ref.Child), cluster
 	}
@@ -112,7 +124,7 @@ func unknownParent(key pcs.Ref, err error) Parent {
 	case errors.Is(err, errNotAsked):
 		return Parent{Key: key, Why: fmt.Sprintf("%s has not been planned before this, and the cloud cannot be asked", key.Label())}
 	case errors.Is(err, awscloud.ErrNotFound):
-		return Parent{Key: key, Missing: true, Why: fmt.Sprintf("%s does not exist, and has not been planned before this", key.Label())}
+		return Parent{Key: key, Missing: true, Why: fmt.Sprintf("%s does not exist and has not been planned before this, so check its name or refer to its resource", key.Label())}
 	default:
 		return Parent{Key: key, Failed: true, Why: err.Error()}
 	}
@@ -125,7 +137,8 @@ func (i *Inspector) Same(ctx context.Context, ref pcs.Ref, before, after string)
 	if after == before || after == id {
 		return true, nil
 	}
-	if !pcs.IsID(before) || pcs.IsID(after) || after == fact.Pending {
+	// The name of an object that is being replaced means its replacement.
+	if !pcs.IsID(before) || pcs.IsID(after) || after == fact.Pending || i.Ledger.Leaving(id) {
 		return false, nil
 	}
 	object, err := ask(ctx, i, func(client *awscloud.Client) (pcs.Object, error) {
@@ -187,7 +200,10 @@ func (i *Inspector) Versions(report *rule.Report, name string, clues VersionClue
 		// The cloud's version may be about to rise at another provider's hands, so only a lower one is surely wrong.
 		if inherited.Known && (clues.Argument < inherited.Value || cluster.Planned && clues.Argument != inherited.Value) {
 			report.Add(pcs.VersionMismatch(name, clues.Argument, inherited.Value))
-			return inherited
+			// An argument that an upgrade leaves behind changes nothing. ignore_changes = all makes one of the recorded version.
+			if clues.Argument != clues.Recorded {
+				return inherited
+			}
 		}
 		return certain(max(clues.Argument, clues.Recorded))
 	case inherited.Known || cluster.Planned:
@@ -195,7 +211,7 @@ func (i *Inspector) Versions(report *rule.Report, name string, clues VersionClue
 	case clues.Recorded.Known():
 		return certain(clues.Recorded)
 	default:
-		return Versions{Of: fact.Lacking[slurm.Version]("%s; set `slurm_version`", cluster.Why), AtApply: slurm.Eras}
+		return Versions{Of: fact.Lacking[slurm.Version]("%s; `slurm_version` would supply the version", cluster.Why), AtApply: slurm.Eras}
 	}
 }
 
@@ -214,7 +230,7 @@ func TypeNames(report *rule.Report, name string, argument []string, group Parent
 	case group.Known:
 		return fact.Of[[]string]{Value: actual, Known: actualComplete}
 	default:
-		return fact.Lacking[[]string]("%s; set `instance_types`", group.Why)
+		return fact.Lacking[[]string]("%s; `instance_types` would supply the types", group.Why)
 	}
 }
 

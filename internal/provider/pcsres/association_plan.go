@@ -34,14 +34,16 @@ func (m *associationModel) settle(ctx context.Context, p *planning, _, prior *as
 	if prior == nil {
 		return
 	}
-	if m.settleTarget(ctx, p, &prior.attachedModel); len(p.replace) > 0 {
+	m.settleTarget(ctx, p, &prior.attachedModel)
+	p.memory.Old.Block = text(prior.ReservationID)
+	if len(p.replace) > 0 {
 		prior.checkUnlinking(ctx, p)
 	}
 }
 
 func (m *associationModel) check(ctx context.Context, p *planning, config, prior *associationModel) {
-	name := m.target().Label()
-	group, cluster := p.Target(ctx, m.target())
+	group, cluster := p.Target(ctx, m.target(), m.clues(p))
+	name := group.Label()
 	moves := m.follow(p, group)
 	link := inspect.Link{
 		Cluster: cluster, Group: group, ReservationID: text(m.ReservationID), Changing: p.touches() || group.Changed.Any(),
@@ -49,9 +51,10 @@ func (m *associationModel) check(ctx context.Context, p *planning, config, prior
 		Version:       p.Versions(&p.report, name, versionClues(config.SlurmVersion, types.StringNull()), cluster, group).Of,
 	}
 	link.ExpiryWarning, _ = m.expiryWarning()
+	link.OldGroupID, link.PreviousID = p.memory.Old.ID, p.memory.Old.Block
 	if prior != nil {
-		link.OldGroupID, link.PreviousID, link.Recorded = text(prior.GroupID), text(prior.ReservationID), prior.recordedBlock(text(prior.ReservationID))
-	} else if !group.Creating {
+		link.Recorded = prior.recordedBlock(link.PreviousID)
+	} else if link.PreviousID == "" && !group.Creating {
 		// A renamed association, or one that takes a tainted one's place, makes no new link.
 		link.OldGroupID, link.PreviousID = group.Object.ID, group.Group.AssociatedBlock()
 	}
@@ -77,7 +80,7 @@ func (m *associationModel) check(ctx context.Context, p *planning, config, prior
 }
 
 func (m *associationModel) checkOneBlock(ctx context.Context, p *planning, group inspect.Parent) {
-	name, id := m.target().Label(), text(m.ReservationID)
+	name, id := group.Label(), text(m.ReservationID)
 	held := group.Group
 	// On a group that is not planned here, a template with a block may be an outside edit, which apply undoes.
 	own := p.Template(ctx, held.Template).Value

@@ -57,10 +57,14 @@ func (m *attachedModel) locate(object pcs.Object) {
 }
 
 func (m *attachedModel) settleTarget(ctx context.Context, p *planning, prior *attachedModel) {
-	p.memory.Old = predecessor{Owner: prior.claimant()}
+	p.memory.Old = predecessor{ID: text(prior.GroupID), Owner: prior.claimant()}
 	target := prior.attachedTo()
 	p.settleReference(ctx, pcs.ArgCluster, &m.Cluster, prior.Cluster, pcs.ClusterRef(target.Cluster))
 	p.settleReference(ctx, pcs.ArgGroup, &m.Group, prior.Group, target)
+}
+
+func (m *attachedModel) clues(p *planning) inspect.GroupClues {
+	return inspect.GroupClues{OldID: p.memory.Old.ID, InstanceTypes: texts(m.InstanceTypes)}
 }
 
 // claimant tells this resource from a rival in the ledger, even if it was imported with no token.

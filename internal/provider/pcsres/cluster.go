@@ -97,13 +97,14 @@ func (m *clusterModel) check(ctx context.Context, p *planning, config, prior *cl
 		p.CheckControllerSubnet(ctx, &p.report, cluster)
 	}
 	if cluster.Version.Known() {
+		slurm.CheckRelease(&p.report, m.label(), cluster.Version)
 		slurm.CheckEndOfLife(&p.report, m.label(), cluster.Version, p.Now(ctx))
 	}
 	upgrading := from.Known() && cluster.Version.Known() && cluster.Version != from
 	if upgrading && slurm.CheckUpgradePath(&p.report, m.label(), from, cluster.Version) {
 		entry.UpgradeChecked = p.CheckUpgrade(ctx, &p.report, entry, from)
 	}
-	p.Ledger.Plan(entry)
+	p.Record(ctx, &p.report, inspect.Parent{}, entry)
 
 	// An upgrade runs before any change to attached settings, so it must suit them as they are.
 	if !upgrading {

@@ -84,7 +84,7 @@ func TestReplacingAQueuedGroupKeepsTheQueue(t *testing.T) {
 			types := args{"instance_types": strs(instanceType)}
 			return w.with(
 				group("cfd", types, args{"name": "", "name_prefix": q("cfd-"), "lifecycle": cbd}),
-				settings("cfd", of("cfd"), l3Settings, types), queue("batch", []string{"cfd"}),
+				settings("cfd", of("cfd"), l3Settings), queue("batch", []string{"cfd"}),
 			)
 		}
 		stack("hpc7a.96xlarge").Converge().Quiet()

@@ -72,7 +72,7 @@ func (m *groupModel) check(ctx context.Context, p *planning, config, prior *grou
 	group = group.Saying()
 	entry := p.entry(cluster, group.Object)
 	entry.Group, entry.Versions = group, versions
-	p.Ledger.Plan(entry)
+	entry = p.Record(ctx, &p.report, cluster, entry)
 
 	group.Custom = ownSettings(group.Object)
 	facts := p.GroupFacts(ctx, group, cluster, versions.Of, p.touches(pcs.ArgSubnets, pcs.ArgTemplate))
@@ -102,9 +102,11 @@ func (m *groupModel) checkNew(ctx context.Context, p *planning, cluster inspect.
 			pcs.CheckReplacement(&p.report, old)
 		}
 		// name_prefix has no use but create_before_destroy, which a provider cannot see.
-		if m.NamePrefix.IsNull() {
+		switch {
+		case p.Ledger.Leaving(old.ClusterID):
+		case m.NamePrefix.IsNull():
 			pcs.CheckLeavingQueues(&p.report, old, p.Queues(ctx, old.ClusterID))
-		} else if old.ClusterID == cluster.Object.ID {
+		case old.ClusterID == cluster.Object.ID:
 			overlap = p.memory.Old.Max
 		}
 	}

@@ -29,6 +29,8 @@ type predecessor struct {
 	ID    string `json:"id,omitempty"`
 	Name  string `json:"name,omitempty"`
 	Owner string `json:"owner,omitempty"`
+	// Block is an association's.
+	Block string `json:"block,omitempty"`
 	// ClusterID and Max are a group's.
 	ClusterID string `json:"cluster_id,omitempty"`
 	Max       int    `json:"max,omitempty"`

@@ -76,14 +76,23 @@ func (m *queueModel) settle(ctx context.Context, p *planning, config, prior *que
 	p.replaceIf(!m.Name.Equal(prior.Name), "name")
 }
 
-func (m *queueModel) check(ctx context.Context, p *planning, config, _ *queueModel) {
+func (m *queueModel) check(ctx context.Context, p *planning, config, prior *queueModel) {
 	cluster := p.Cluster(ctx, text(m.Cluster))
 	versions := p.Versions(&p.report, m.label(), versionClues(config.SlurmVersion, types.StringNull()), cluster, inspect.Parent{})
 	queue := m.stated()
 	queue.Object = m.project(ctx, p, queue.Object, m.settings(), config.settings())
 	entry := p.entry(cluster, queue.Object)
 	entry.Queue = queue
-	p.Ledger.Plan(entry)
+	p.Record(ctx, &p.report, cluster, entry)
+
+	var had []string
+	if prior != nil {
+		had = texts(prior.GroupIDs)
+	}
+	p.CheckMembers(ctx, &p.report, cluster, queue, had)
+	if cluster.Missing {
+		versions.For(&p.report, pcs.QueueMember)
+	}
 
 	slurm.Subject{Name: m.label(), Version: versions.Of}.CheckQueue(&p.report, ownSettings(queue.Object).Slurm)
 	p.CheckQueueSockets(ctx, &p.report, cluster, queue)

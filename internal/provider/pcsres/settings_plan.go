@@ -67,7 +67,7 @@ func (m *settingsModel) settle(ctx context.Context, p *planning, config, prior *
 func (m *settingsModel) check(ctx context.Context, p *planning, config, prior *settingsModel) {
 	p.change(string(slurm.FieldSlurm), p.changed[argSettings])
 	ref := m.target()
-	target, cluster := p.Target(ctx, ref)
+	target, cluster := p.Target(ctx, ref, m.clues(p))
 	m.follow(p, target)
 	var before derivedModel
 	if prior != nil && !cluster.Creating {
@@ -77,7 +77,7 @@ func (m *settingsModel) check(ctx context.Context, p *planning, config, prior *s
 	m.planVersion(p, config.derivedModel, before, versions)
 	m.checkOwnership(p, target)
 
-	subject := slurm.Subject{Name: ref.Label(), Version: versions.Of}
+	subject := slurm.Subject{Name: target.Label(), Version: versions.Of}
 	custom := m.settings().custom()
 	switch ref.Kind {
 	case pcs.KindGroup:
@@ -94,7 +94,8 @@ func (m *settingsModel) check(ctx context.Context, p *planning, config, prior *s
 	if ref.Kind != pcs.KindGroup && !m.Group.IsUnknown() {
 		m.Topology = types.ObjectNull(topology.Type.AttrTypes)
 	}
-	if target.Failed {
+	// With instance_types or slurm_version set, a missing target is taken to be on its way.
+	if target.Failed || target.Missing && m.InstanceTypes.IsNull() && config.SlurmVersion.IsNull() {
 		p.report.Postpone(target.Why, pcs.SettingsOwner)
 	}
 	p.report.Relocate(string(slurm.FieldSlurm), argSettings)
@@ -104,7 +105,7 @@ func (m *settingsModel) checkOwnership(p *planning, target inspect.Parent) {
 	claim := inspect.Claim{Owner: p.memory.Old.Owner, Custom: m.settings().custom()}
 	for _, field := range m.settings().surelySet() {
 		owner := target.Object.Tags.Owner(field)
-		finding := pcs.SecondOwner(m.target().Label(), field, owner)
+		finding := pcs.SecondOwner(target.Label(), field, owner)
 		_, rival := p.Ledger.Claim(target, field, claim)
 		switch {
 		case rival, owner == pcs.OwnerInline && target.Planned:
@@ -150,4 +151,13 @@ func (m *settingsModel) expectUpdate(changed rule.Changes) {
 	}
 }
 
-func (m *settingsModel) checkDestroy(_ context.Context, p *planning) { p.Ledger.Leave(text(m.Owner)) }
+func (m *settingsModel) checkDestroy(ctx context.Context, p *planning) {
+	p.Ledger.Leave(text(m.Owner))
+	if m.Group.IsNull() {
+		return
+	}
+	if held := p.Held(ctx, m.attachedTo()); held.Known {
+		facts := pcs.GroupFacts{Group: held.Value, Version: p.Cluster(ctx, held.Value.ClusterID).Versions.Of, Types: p.Types(ctx, held.Value.InstanceTypes)}
+		facts.Node().CheckWithout(&p.report, m.settings().set())
+	}
+}

@@ -76,7 +76,7 @@ func TestSettingsOnAnotherToolsGroup(t *testing.T) {
 	w.aws.EditGroup(research, "theirs", func(g *awssim.Group) { g.Slurm.Settings["Weight"] = "9" })
 	w.Converge().Changing(map[string]string{cfdTuning: "update"})
 
-	w.Destroy().Quiet()
+	w.Destroy().Findings("warning autodetect-needs-sockets")
 	left := w.group("theirs")
 	equal(t, "what is left", fmt.Sprint(len(left.Slurm.Settings), len(left.Slurm.Gres), len(left.Tags), " ", left.SSHKeyName), "0 1 0 ops")
 }
