@@ -1,0 +1,3 @@
+list "hpc_cluster" "all" {
+  provider = hpc
+}

@@ -1,0 +1,7 @@
+list "hpc_queue" "research" {
+  provider = hpc
+
+  config {
+    cluster = "research"
+  }
+}

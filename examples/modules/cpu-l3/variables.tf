@@ -1,0 +1,69 @@
+variable "cluster" {
+  description = "The cluster's name or id. Pass hpc_cluster.NAME.name if the same configuration makes it."
+  type        = string
+}
+
+variable "slurm_version" {
+  description = "The cluster's Slurm version. Null takes it from the plan or the cloud."
+  type        = string
+  default     = null
+}
+
+variable "name" {
+  description = "The queue's name, and the start of the group's."
+  type        = string
+
+  validation {
+    condition     = can(regex("^[A-Za-z][A-Za-z0-9-]{2,15}$", var.name))
+    error_message = "Use 3 to 16 letters, digits and hyphens, starting with a letter."
+  }
+}
+
+variable "launch_template" {
+  description = "The nodes' launch template."
+  type        = object({ id = string, version = string })
+}
+
+variable "iam_instance_profile_arn" {
+  description = "The nodes' instance profile."
+  type        = string
+}
+
+variable "queue_settings" {
+  description = "The queue's Slurm settings, such as MaxTime."
+  type        = map(string)
+  default     = null
+}
+
+variable "tags" {
+  description = "Tags for the group and the queue."
+  type        = map(string)
+  default     = null
+}
+
+variable "instance_type" {
+  description = "The EC2 instance type. The hardware table, or the provider's hardware argument, must know its L3 caches."
+  type        = string
+}
+
+variable "subnet_ids" {
+  description = "Subnets in the cluster's VPC, in the order in which to try them."
+  type        = list(string)
+}
+
+variable "max_instance_count" {
+  description = "The most nodes."
+  type        = number
+}
+
+variable "node_settings" {
+  description = "Further Slurm settings of the nodes, such as Features."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = length(setintersection([for name in keys(var.node_settings) : lower(name)], ["sockets", "parameters"])) == 0
+    error_message = "The module sets Sockets and Parameters."
+  }
+}

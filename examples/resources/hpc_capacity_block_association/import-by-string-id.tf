@@ -1,0 +1,4 @@
+import {
+  to = hpc_capacity_block_association.training
+  id = "research/training"
+}

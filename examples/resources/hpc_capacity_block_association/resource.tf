@@ -1,0 +1,17 @@
+resource "hpc_compute_node_group" "training" {
+  cluster                  = "research"
+  name                     = "training"
+  instance_types           = ["p5.48xlarge"]
+  subnet_ids               = ["subnet-0a1b2c3d4e5f60718"]
+  launch_template          = { id = "lt-0b1b2c3d4e5f60718", version = "1" }
+  iam_instance_profile_arn = "arn:aws:iam::123456789012:instance-profile/node"
+  purchase_option          = "CAPACITY_BLOCK"
+  min_instance_count       = 16
+  max_instance_count       = 16
+}
+
+resource "hpc_capacity_block_association" "training" {
+  cluster                 = hpc_compute_node_group.training.cluster
+  compute_node_group      = hpc_compute_node_group.training.name
+  capacity_reservation_id = "cr-0a1b2c3d4e5f60718"
+}

@@ -1,0 +1,4 @@
+import {
+  to = hpc_cluster.main
+  id = "physics"
+}

@@ -1,0 +1,4 @@
+import {
+  to = hpc_queue.normal
+  id = "research/normal"
+}
