@@ -57,6 +57,10 @@ func (d *objectDataSource[M, P]) Schema(_ context.Context, _ datasource.SchemaRe
 		Validators: []validator.String{isID, stringvalidator.ExactlyOneOf(path.MatchRoot("name"))},
 	}
 	all["name"] = dataschema.StringAttribute{MarkdownDescription: "The name.", Optional: true, Computed: true, Validators: []validator.String{isClusterName}}
+	if topology, has := all["topology"].(dataschema.SingleNestedAttribute); has {
+		topology.MarkdownDescription = "What Slurm is told about each node, going by all the group's settings. See [Topology](../guides/topology.md)."
+		all["topology"] = topology
+	}
 	if kind != pcs.KindCluster {
 		all[pcs.ArgCluster] = dataschema.StringAttribute{MarkdownDescription: "The cluster's name or id.", Required: true, Validators: []validator.String{isClusterReference}}
 	}
