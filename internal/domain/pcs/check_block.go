@@ -166,7 +166,7 @@ func (l LinkFacts) checkNewLink(report *rule.Report, block Reservation) {
 		report.Add(refusal.Because("PCS takes a block only while it is scheduled or active."))
 	}
 	previous, known := l.Previous.For(report, blockAbandoned)
-	switch running := known && previous.State == StateActive && l.Now.Before(previous.UsableUntil()); {
+	switch running := known && previous.Running(l.Now); {
 	case running && block.State == StateScheduled:
 		report.Add(blockAbandoned.At(atReservation, "%s would leave %s with %s of paid time left", l.Name, previous.ID, span(previous.UsableUntil().Sub(l.Now))).
 			Because("%s is usable until %s, and %s starts only at %s. Roll over then, or add a second group on the new block to the queue now.",

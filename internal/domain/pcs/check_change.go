@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
@@ -34,15 +35,15 @@ type Update struct {
 	// Before and After are both stated.
 	Before, After Group
 	Changed       rule.Changes
-	// WasParked means that there are no nodes to disturb.
-	WasParked bool
+	// NoNodes means that the group is parked, or on a block that is not running.
+	NoNodes bool
 	// Parks means that the group takes up CAPACITY_BLOCK with no block of its own.
 	Parks bool
 }
 
 // Check says what the update does to running nodes.
 func (u Update) Check(report *rule.Report) {
-	if u.WasParked || u.Before.Max == 0 {
+	if u.NoNodes || u.Before.Max == 0 {
 		return
 	}
 	name := u.After.Label()
@@ -80,8 +81,8 @@ func CheckReplacement(report *rule.Report, old Object) {
 }
 
 // CheckUnlinking warns that destroying an association parks a group whose block is running.
-func CheckUnlinking(report *rule.Report, name string, block Reservation) {
-	if block.State == StateActive {
+func CheckUnlinking(report *rule.Report, name string, block Reservation, now time.Time) {
+	if block.Running(now) {
 		report.Add(changeKills.At(nil, "Taking %s from %s ends its running jobs", block.ID, name).
 			Because("The group is parked at 0 nodes until an association links it again, and the block goes on being paid for. " +
 				"If the resource is only being renamed, use a moved block."))

@@ -178,3 +178,18 @@ func TestLeavingQueues(t *testing.T) {
 	CheckLeavingQueues(&free, Object{ID: "pcs_3"}, queues)
 	ruletest.Expect(t, free, "")
 }
+
+func TestStatus(t *testing.T) {
+	for _, test := range []struct {
+		object     Object
+		want, says string
+	}{
+		{Object{Status: "UPDATING"}, "warning not-active", "Plan again"},
+		{Object{Status: StatusUpdateFailed, Errors: []string{"InvalidInput: bad setting"}}, "warning not-active", "bad setting"},
+		{Object{Status: StatusActive}, "", ""},
+	} {
+		var report rule.Report
+		test.object.CheckStatus(&report)
+		ruletest.Expect(t, report, test.want, test.says)
+	}
+}

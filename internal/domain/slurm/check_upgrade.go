@@ -63,8 +63,8 @@ func CheckEndOfLife(report *rule.Report, name string, version Version, now time.
 	if err != nil || now.Before(end.Add(-endOfLifeNotice)) {
 		return
 	}
-	report.Add(endOfLife.At(versionPath, "Slurm %s of %s has its end of life on %s", version, name, lastSupportedDay[version]).
-		Because("After that day PCS creates no cluster with it, and may suspend existing ones, which terminates their instances. Move to a newer version."))
+	report.Add(endOfLife.At(versionPath, "The last day of support for Slurm %s, which %s uses, is %s", version, name, lastSupportedDay[version]).
+		Because("Past its end of life PCS creates no cluster with a version, and may suspend existing ones, which terminates their instances. Move to a newer version."))
 }
 
 // CheckUpgradePath judges a change of version, and returns whether PCS can make it.

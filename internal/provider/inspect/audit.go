@@ -49,6 +49,7 @@ func (i *Inspector) Audit(ctx context.Context, client *awscloud.Client, nameOrID
 	audit := Audit{Cluster: live, Topology: map[string]slurm.Topology{}}
 	add := func(object pcs.Object, check func(*rule.Report)) {
 		entry := ObjectReport{Object: object}
+		object.CheckStatus(&entry.Report)
 		check(&entry.Report)
 		audit.Reports = append(audit.Reports, entry)
 	}

@@ -8,6 +8,7 @@ package inspect
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,9 +99,11 @@ func (i *Inspector) InstanceType(ctx context.Context, name string) fact.Of[hardw
 	return learn(ctx, i, func(client *awscloud.Client) (hardware.Spec, error) { return client.InstanceType(ctx, name) })
 }
 
-// Queues reads a cluster's queues.
+// Queues reads a cluster's queues, but for those that this run is known to delete.
 func (i *Inspector) Queues(ctx context.Context, cluster string) fact.Of[[]pcs.Queue] {
-	return learn(ctx, i, func(client *awscloud.Client) ([]pcs.Queue, error) { return client.Queues(ctx, cluster) })
+	queues := learn(ctx, i, func(client *awscloud.Client) ([]pcs.Queue, error) { return client.Queues(ctx, cluster) })
+	queues.Value = slices.DeleteFunc(queues.Value, func(queue pcs.Queue) bool { return i.Ledger.Leaving(queue.ID) })
+	return queues
 }
 
 // Reservation reads a capacity reservation.

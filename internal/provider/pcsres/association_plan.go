@@ -105,7 +105,7 @@ func (m *associationModel) checkDestroy(ctx context.Context, p *planning) {
 }
 
 func (m *associationModel) checkUnlinking(ctx context.Context, p *planning) {
-	if block := m.recordedBlock(text(m.ReservationID)); m.Linked.ValueBool() && p.Now(ctx).Before(block.UsableUntil()) {
-		pcs.CheckUnlinking(&p.report, m.target().Label(), block)
+	if m.Linked.ValueBool() {
+		pcs.CheckUnlinking(&p.report, m.target().Label(), m.recordedBlock(text(m.ReservationID)), p.Now(ctx))
 	}
 }

@@ -197,7 +197,7 @@ func TestRolloverInPlace(t *testing.T) {
 		next(awssim.NextBlock).Plan().Fails("[block-abandoned]")
 
 		w.cloud.Clock.Set(w.aws.Reservation(awssim.ActiveBlock).End.Add(-10 * time.Minute))
-		next(awssim.NextBlock).Converge().Changing(map[string]string{gpuGroup: "update", gpuLink: "update"})
+		next(awssim.NextBlock).Converge().Quiet().Changing(map[string]string{gpuGroup: "update", gpuLink: "update"})
 		equal(t, "smaller, in another zone", fmt.Sprint(w.launches("gpu"), w.group("gpu").SubnetIDs), "CAPACITY_BLOCK 8-8 "+awssim.NextBlock+"["+awssim.SubnetB+"]")
 
 		w.cloud.Clock.Set(w.aws.Reservation(awssim.NextBlock).End.Add(time.Hour))

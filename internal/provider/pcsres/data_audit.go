@@ -83,7 +83,7 @@ func (d *auditDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 	}
 	audit, err := d.Runtime.PCS.Audit(ctx, client, text(model.Cluster), version(model.SlurmVersion))
 	if err != nil {
-		resp.Diagnostics.AddError("Cannot "+action, err.Error())
+		resp.Diagnostics.AddError("Cannot "+action+" in "+d.Runtime.PCS.AWS.Region(ctx), err.Error())
 		return
 	}
 	model.CurrentVersion = types.StringValue(audit.Cluster.Version.String())

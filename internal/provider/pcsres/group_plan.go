@@ -128,9 +128,10 @@ func (m *groupModel) checkUpdate(ctx context.Context, p *planning, cluster inspe
 	if before.PurchaseOption == pcs.CapacityBlock {
 		block = cmp.Or(p.BlockOf(ctx, held.Value), p.Template(ctx, before.Template).Value.ReservationID)
 	}
+	reservation := p.Reservation(ctx, block)
 	hadOwnBlock := block != "" && held.Value.AssociatedBlock() == ""
 	pcs.Update{
-		Before: before, After: after, Changed: p.changed, WasParked: held.Value.Parked(),
+		Before: before, After: after, Changed: p.changed, NoNodes: held.Value.Parked() || reservation.Known && !reservation.Value.Running(p.Now(ctx)),
 		Parks: after.PurchaseOption == pcs.CapacityBlock && facts.Template.Known && facts.Template.Value.ReservationID == "" &&
 			(before.PurchaseOption != pcs.CapacityBlock || hadOwnBlock),
 	}.Check(&p.report)

@@ -149,7 +149,8 @@ func TestChangesThatDisturbJobsSaySo(t *testing.T) {
 	w.with(group("cfd", args{"ami_id": ami}), batch, source).Plan().Findings("warning change-drains-nodes").
 		Changing(map[string]string{cfdGroup: "update", "terraform_data.ami": "create"})
 	w.Converge()
-	w.Destroy().OK().Warns("[group-in-queue]")
+	w.with(hcl("hpc_queue", "batch", args{"cluster": q(research), "name": q("batch"), "compute_node_group_ids": "[]"}), source).Plan().Findings("warning group-in-queue")
+	w.with(group("cfd", args{"ami_id": ami}), batch, source).Destroy().Quiet()
 }
 
 func TestUnknownValuesPlan(t *testing.T) {

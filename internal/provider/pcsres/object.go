@@ -57,6 +57,7 @@ func (m *objectModel) show(remote pcs.Object, defaults map[string]string, adopti
 func (m *objectModel) refreshObject(r *reading, remote pcs.Object, arguments customArguments) {
 	m.show(remote, r.AWS.Config.DefaultTags, r.memory.Adopting)
 	arguments.refreshInline(r, remote)
+	remote.CheckStatus(&r.report)
 }
 
 // project returns the object as it will be once the plan is applied: its own

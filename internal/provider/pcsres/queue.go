@@ -101,7 +101,7 @@ func (m *queueModel) check(ctx context.Context, p *planning, config, prior *queu
 	}
 }
 
-func (*queueModel) checkDestroy(context.Context, *planning) {}
+func (m *queueModel) checkDestroy(_ context.Context, p *planning) { p.Ledger.Leave(text(m.ID)) }
 
 func (m *queueModel) refresh(ctx context.Context, r *reading) error {
 	queue, err := r.client.TaggedQueue(ctx, m.stated().Ref())

@@ -70,7 +70,7 @@ func (topologyFunction) Definition(_ context.Context, _ function.DefinitionReque
 		Parameters: []function.Parameter{
 			function.ListParameter{Name: "instance_types", ElementType: types.StringType, MarkdownDescription: "The group's instance types."},
 			function.StringParameter{Name: "slurm_version", MarkdownDescription: "The cluster's Slurm version, such as `25.11`."},
-			function.MapParameter{Name: "settings", ElementType: types.StringType, AllowNullValue: true, MarkdownDescription: "The group's Slurm settings. For none, write `{}`: OpenTofu 1.11 cannot pass null."},
+			function.MapParameter{Name: "settings", ElementType: types.StringType, MarkdownDescription: "The group's Slurm settings. For none, write `{}`."},
 		},
 		Return: function.ObjectReturn{AttributeTypes: Type.AttrTypes},
 	}

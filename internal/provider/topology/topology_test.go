@@ -23,7 +23,7 @@ func TestFunctions(t *testing.T) {
 		  value = [for result in [
 		    provider::hpc::cores_per_socket("p5.48xlarge", 2),
 		    provider::hpc::topology(["hpc7a.96xlarge"], "25.11", { Sockets = 24, Parameters = "l3cache_as_socket" }),
-		    provider::hpc::topology(["p5e.48xlarge"], "26.05", null),
+		    provider::hpc::topology(["p5e.48xlarge"], "26.05", {}),
 		  ] : jsonencode(result)]
 		}`))
 	runner.Apply().Quiet()
