@@ -18,8 +18,8 @@ import (
 // version is set by the release build.
 var version = "dev"
 
-// gcPercent trades a few MiB for a quarter of the collections. The framework makes much garbage and keeps little.
-const gcPercent = 400
+// gcPercent trades some memory for fewer collections. The framework makes much garbage and keeps little.
+const gcPercent = 175
 
 func main() {
 	attach := flag.Bool("debug", false, "wait for a debugger, and print how to attach Terraform")
@@ -43,7 +43,7 @@ func main() {
 }
 
 // unreadLogs names the SDK's loggers if no TF_LOG variable asks for logs. Left
-// alone, they write trace logs that the CLI discards, which takes half of a plan's time.
+// alone, they write trace logs that the CLI discards.
 func unreadLogs(environment []string) []string {
 	asks := func(entry string) bool { return strings.HasPrefix(entry, "TF_LOG") && !strings.HasSuffix(entry, "=") }
 	if slices.ContainsFunc(environment, asks) {
