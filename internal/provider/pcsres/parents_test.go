@@ -83,8 +83,8 @@ func TestNamesAndIDsThatCannotWork(t *testing.T) {
 	equal(t, "findings", byAddress(w.with(
 		group("first"), group("second", args{"name": q("first"), "depends_on": "[hpc_compute_node_group.first]"}), group("theirs"),
 		members("stray", args{"compute_node_group_ids": strs("pcs_nothere")}), members("sound", args{"compute_node_group_ids": strs(theirs.ID)}),
-		members("lost", args{"cluster": q("reserach"), "compute_node_group_ids": strs(theirs.ID)}),
-		settings("typo", foreign("thiers"), args{"settings": `{ Weight = 1 }`}),
+		members("lost", args{"cluster": q("nowhere"), "compute_node_group_ids": strs(theirs.ID)}),
+		settings("typo", foreign("nobody"), args{"settings": `{ Weight = 1 }`}),
 	).Plan()), map[string]string{
 		"second": "error name-taken", "theirs": "warning name-taken", "stray": "error queue-member",
 		"lost": "warning check-postponed", "typo": "warning check-postponed",
