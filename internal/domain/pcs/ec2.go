@@ -100,7 +100,9 @@ type Reservation struct {
 func (r Reservation) Linkable() bool { return r.State == StateActive || r.State == StateScheduled }
 
 // Running reports whether the block can have instances at a moment.
-func (r Reservation) Running(now time.Time) bool { return r.State == StateActive && now.Before(r.UsableUntil()) }
+func (r Reservation) Running(now time.Time) bool {
+	return r.State == StateActive && now.Before(r.UsableUntil())
+}
 
 // Dead reports whether the reservation will never launch an instance again.
 func (r Reservation) Dead() bool {
