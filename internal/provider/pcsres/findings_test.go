@@ -214,3 +214,21 @@ func TestRefreshBudget(t *testing.T) {
 		"DescribeLaunchTemplateVersions": 1 + linked, "DescribeCapacityReservations": linked,
 	})
 }
+
+func TestFaultyEditStopsDestroyUnlessRefreshIsOff(t *testing.T) {
+	w := start(t)
+	w.with(group("cfd", args{"slurm_settings": "sensitive(" + l3Layout + ")"})).Converge().Quiet()
+	w.with(group("cfd", args{"slurm_settings": `{ Sockets = 5 }`})).Destroy().Fails("[sockets-divide]")
+	w.Destroy("-refresh=false").Quiet()
+	equal(t, "groups left", len(w.aws.Groups(research)), 0)
+}
+
+func TestOfflineVariable(t *testing.T) {
+	cloud := acctest.Start(t)
+	run := acctest.NewRunner(t).Write(cloud.Config(group("cfd", args{"slurm_version": q("25.11")})))
+	t.Setenv("HPC_OFFLINE", "1")
+	run.Apply().Fails("offline")
+	t.Setenv("HPC_OFFLINE", "maybe")
+	run.Plan().Fails("HPC_OFFLINE", "Use 1, true, 0 or false")
+	equal(t, "calls", len(cloud.Log.All()), 0)
+}

@@ -90,3 +90,13 @@ func TestNamesAndIDsThatCannotWork(t *testing.T) {
 		"lost": "warning check-postponed", "typo": "warning check-postponed",
 	})
 }
+
+func TestAttachmentsCatchUpWithAGroupReplacedWithoutThem(t *testing.T) {
+	w := start(t)
+	w.with(blockGroup("gpu"), association("gpu", awssim.ActiveBlock, of("gpu")), settings("gpu", of("gpu"), args{"settings": `{ Sockets = 2 }`})).Apply().Quiet()
+	w.Apply("-target="+gpuGroup, "-replace="+gpuGroup).OK()
+	equal(t, "meanwhile", w.launches("gpu"), parked)
+	w.Converge()
+	equal(t, "afterwards", w.launches("gpu")+" "+pairs(w.group("gpu").Slurm.Settings), on(awssim.ActiveBlock)+" Sockets=2")
+	w.endsClean()
+}
