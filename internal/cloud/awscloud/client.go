@@ -182,6 +182,14 @@ func optional(text string) *string {
 	return &text
 }
 
+// orZero lets a reply's optional structures be read without a nil check each.
+func orZero[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}
+
 // Now is the time on AWS's clock, as of its last reply. Blocks end by that clock, not by the caller's.
 func (c *Client) Now() time.Time { return c.clock.now() }
 

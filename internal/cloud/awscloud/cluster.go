@@ -190,14 +190,6 @@ func clusterFromAPI(in *pcstypes.Cluster) (pcs.Cluster, error) {
 	return cluster, nil
 }
 
-// orZero lets a reply's optional structures be read without a nil check each.
-func orZero[T any](pointer *T) (value T) {
-	if pointer != nil {
-		value = *pointer
-	}
-	return value
-}
-
 func createClusterInput(cluster pcs.Cluster) *pcsapi.CreateClusterInput {
 	blank := pcs.Cluster{Options: pcs.ClusterOptions{AccountingMode: pcs.ModeNone, RESTMode: pcs.ModeNone}}
 	config := clusterConfiguration(blank, cluster)

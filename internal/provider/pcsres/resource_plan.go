@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
@@ -144,12 +143,4 @@ func attributesOf(object tftypes.Value) map[string]tftypes.Value {
 		return nil
 	}
 	return maps.Clone(attributes)
-}
-
-// text is a string's value: empty if null, and fact.Pending if unknown.
-func text(value types.String) string {
-	if value.IsUnknown() {
-		return fact.Pending
-	}
-	return value.ValueString()
 }

@@ -157,7 +157,6 @@ func (m *settingsModel) checkDestroy(ctx context.Context, p *planning) {
 		return
 	}
 	if held := p.Held(ctx, m.attachedTo()); held.Known {
-		facts := pcs.GroupFacts{Group: held.Value, Version: p.Cluster(ctx, held.Value.ClusterID).Versions.Of, Types: p.Types(ctx, held.Value.InstanceTypes)}
-		facts.Node().CheckWithout(&p.report, m.settings().set())
+		p.Node(ctx, held.Value, p.Cluster(ctx, held.Value.ClusterID).Versions.Of).CheckWithout(&p.report, m.settings().set())
 	}
 }

@@ -11,6 +11,14 @@ import (
 
 // These read values that may be unknown at any depth, which Go structs and slices cannot hold.
 
+// text is a string's value: empty if null, and fact.Pending if unknown.
+func text(value types.String) string {
+	if value.IsUnknown() {
+		return fact.Pending
+	}
+	return value.ValueString()
+}
+
 // count is a number's value: zero if null, and fact.PendingCount if unknown.
 func count(value types.Int64) int {
 	if value.IsUnknown() {

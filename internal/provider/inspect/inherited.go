@@ -1,0 +1,97 @@
+package inspect
+
+import (
+	"context"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+// Versions is the Slurm version under which an object will run.
+type Versions struct {
+	fact.Of[slurm.Version]
+	// AtApply lists the versions that apply may meet. A child that does not refer to its
+	// cluster may be applied before an upgrade or after it, so only what they agree on can be planned.
+	AtApply []slurm.Version
+}
+
+func certain(version slurm.Version) Versions {
+	return Versions{Of: fact.Is(version), AtApply: []slurm.Version{version}}
+}
+
+// ClusterVersions is the version of a cluster that this run plans. From is zero for a new cluster, and to while it is not known.
+func ClusterVersions(from, to slurm.Version) Versions {
+	if !to.Known() {
+		return Versions{AtApply: slurm.Eras}
+	}
+	versions := certain(to)
+	if from.Known() && from != to {
+		versions.AtApply = append(versions.AtApply, from)
+	}
+	return versions
+}
+
+// VersionClues is what a resource itself knows of its Slurm version.
+type VersionClues struct {
+	// Argument is its slurm_version, if set, and Pending is set if that is not known yet.
+	Argument slurm.Version
+	Pending  bool
+	// Recorded is the version in its state, if any.
+	Recorded slurm.Version
+}
+
+// Versions picks the version for a child of cluster. Via is the group in between, if any.
+func (i *Inspector) Versions(report *rule.Report, name string, clues VersionClues, cluster, via Parent) Versions {
+	inherited := cluster.Versions
+	if via.Planned && via.Key.Kind == pcs.KindGroup && via.Versions.Known {
+		inherited = via.Versions
+	}
+	switch {
+	case clues.Pending:
+		return Versions{AtApply: slurm.Eras}
+	case clues.Argument.Known():
+		// The cloud's version may be about to rise at another provider's hands, so only a lower one is surely wrong.
+		if inherited.Known && (clues.Argument < inherited.Value || cluster.Planned && clues.Argument != inherited.Value) {
+			report.Add(pcs.VersionMismatch(name, clues.Argument, inherited.Value))
+			// An argument that an upgrade leaves behind changes nothing. ignore_changes = all makes one of the recorded version.
+			if clues.Argument != clues.Recorded {
+				return inherited
+			}
+		}
+		return certain(max(clues.Argument, clues.Recorded))
+	case inherited.Known || cluster.Planned:
+		return inherited
+	case clues.Recorded.Known():
+		return certain(clues.Recorded)
+	default:
+		return Versions{Of: fact.Lacking[slurm.Version]("%s; `slurm_version` would supply the version", cluster.Why), AtApply: slurm.Eras}
+	}
+}
+
+// TypeNames picks the instance types for a resource attached to a group. Argument is its instance_types, if set.
+func TypeNames(report *rule.Report, name string, argument []string, group Parent) fact.Of[[]string] {
+	stated, complete := fact.Settled(argument)
+	actual, actualComplete := fact.Settled(group.Group.InstanceTypes)
+	switch {
+	case len(argument) > 0:
+		// A group that is not planned here may be about to be replaced by another provider.
+		if group.Planned && complete && actualComplete && !pcs.SameMembers(stated, actual) {
+			report.Add(pcs.TypesMismatch(name, stated, actual))
+			return fact.Is(actual)
+		}
+		return fact.Of[[]string]{Value: stated, Known: complete}
+	case group.Known:
+		return fact.Of[[]string]{Value: actual, Known: actualComplete}
+	default:
+		return fact.Lacking[[]string]("%s; `instance_types` would supply the types", group.Why)
+	}
+}
+
+// TypesOf describes the types that TypeNames picked.
+func (i *Inspector) TypesOf(ctx context.Context, names fact.Of[[]string]) pcs.InstanceTypes {
+	types := i.Types(ctx, names.Value)
+	types.Specs.Known, types.Specs.Why = types.Specs.Known && names.Known, names.Why
+	return types
+}
