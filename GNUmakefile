@@ -11,6 +11,8 @@ TESTFLAGS ?=
 ACTS ?=
 
 export CHECKPOINT_DISABLE = 1
+# A shared cache replays results under another checkout's paths, and loses their nolint comments once that is gone.
+export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache
 
 find_cli = cli=$$(tools/locate.sh "$(or $(CLI),cli)")
 need_live = { [ -n "$$HPC_TESTACC_AWS_ACCOUNT_ID$$HPC_TESTACC_CYCLECLOUD_URL" ] || \
