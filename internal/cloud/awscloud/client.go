@@ -114,8 +114,8 @@ type Client struct {
 	pcs *pcsapi.Client
 	// pcsReads also retries a conflict, which PCS declares on reads too. Writes wait theirs out: see write.
 	pcsReads *pcsapi.Client
-	ec2      *ec2.Client
-	iam      *iam.Client
+	ec2      ec2Operations
+	iam      iamOperations
 	sts      *sts.Client
 
 	region      string
@@ -164,8 +164,8 @@ func newClient(sdk aws.Config, settings Config) *Client {
 	client.sts = newSTS()
 	client.pcs = pcsapi.NewFromConfig(sdk, func(o *pcsapi.Options) { override(&o.BaseEndpoint, settings.Endpoints.PCS) })
 	client.pcsReads = pcsapi.New(client.pcs.Options(), func(o *pcsapi.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, codeConflict) })
-	client.ec2 = ec2.NewFromConfig(sdk, func(o *ec2.Options) { override(&o.BaseEndpoint, settings.Endpoints.EC2) })
-	client.iam = iam.NewFromConfig(sdk, func(o *iam.Options) { override(&o.BaseEndpoint, settings.Endpoints.IAM) })
+	client.ec2 = newEC2Operations(ec2.NewFromConfig(sdk, func(o *ec2.Options) { override(&o.BaseEndpoint, settings.Endpoints.EC2) }))
+	client.iam = newIAMOperations(iam.NewFromConfig(sdk, func(o *iam.Options) { override(&o.BaseEndpoint, settings.Endpoints.IAM) }))
 	return client
 }
 
