@@ -65,6 +65,7 @@ func (p *hpcProvider) Configure(ctx context.Context, req provider.ConfigureReque
 	resp.Diagnostics.Append(configureAWS(ctx, config.AWS, p.version, runtime)...)
 	resp.Diagnostics.Append(configureAzure(ctx, config, p.version, &runtime.Azure)...)
 
+	p.runtime.Store(runtime)
 	resp.ResourceData = runtime
 	resp.DataSourceData = runtime
 	resp.ListResourceData = runtime

@@ -9,9 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
-
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
@@ -26,7 +23,7 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return
 	}
-	if err := tf6server.Serve("registry.terraform.io/hpc-tf/hpc", providerserver.NewProtocol6(provider.New("test")())); err != nil {
+	if err := provider.Serve("test", false); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -85,6 +82,22 @@ func TestCtrlCDuringACreateLeavesNoOrphan(t *testing.T) {
 	r.Converge()
 	if groups := cloud.AWS.Groups(awssim.ResearchCluster); len(groups) != 1 || groups[0].PurchaseOption != awssim.CapacityBlock {
 		t.Errorf("the cluster has %+v", groups)
+	}
+}
+
+func TestCtrlCEndsAPlanThatWaitsForAWS(t *testing.T) {
+	t.Parallel()
+	cloud := acctest.Start(t)
+	r := newProcessRunner(t).Write(cloud.Config(linkedGroup))
+	cloud.Faults.Inject(sim.Fault{Kind: sim.Hang, Operation: "GetCluster", Times: sim.Always})
+	var once sync.Once
+	cloud.OnRequest(func(request sim.Request) {
+		if request.Operation == "GetCluster" {
+			once.Do(r.Interrupt)
+		}
+	})
+	if output := r.Plan().Fails().String(); !strings.Contains(output, "context canceled") {
+		t.Errorf("the plan ended for another reason:\n%s", output)
 	}
 }
 

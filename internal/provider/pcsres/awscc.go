@@ -136,7 +136,7 @@ func (r *objectResource[M, P]) MoveState(context.Context) []resource.StateMover 
 			resp.Diagnostics.AddWarning(fmt.Sprintf("Part of %s is not managed after the move", m.label()),
 				fmt.Sprintf("hpc_%s has no argument for %s. Updates leave that as it is.", r.name, strings.Join(left, ", ")))
 		}
-		resp.Diagnostics.Append(resp.TargetState.Set(ctx, m)...)
+		resp.TargetState.Raw = r.encode(ctx, m, &resp.Diagnostics)
 		identify(ctx, resp.TargetIdentity, m.arn(), &resp.Diagnostics)
 		memory{Adopting: true}.store(ctx, resp.TargetPrivate, &resp.Diagnostics)
 	}}}

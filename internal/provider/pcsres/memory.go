@@ -11,6 +11,8 @@ import (
 
 const memoryKey = "hpc"
 
+func (r *pcsResource[M, P]) PrivateKeys() []string { return []string{memoryKey} }
+
 // memory is a resource's private state. It is a released format: add to it, and never change a member's meaning.
 type memory struct {
 	// Inline lists the fields that the resource has written, and so clears when they leave its configuration.

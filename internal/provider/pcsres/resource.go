@@ -17,6 +17,7 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/direct"
 )
 
 // model is one resource's configuration, plan or state.
@@ -88,11 +89,8 @@ type pcsResource[M any, P model[M]] struct {
 }
 
 var _ interface {
-	resource.ResourceWithConfigure
-	resource.ResourceWithValidateConfig
-	resource.ResourceWithModifyPlan
+	direct.Resource
 	resource.ResourceWithImportState
-	resource.ResourceWithIdentity
 } = (*pcsResource[groupModel, *groupModel])(nil)
 
 func (r *pcsResource[M, P]) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -106,7 +104,7 @@ func (r *pcsResource[M, P]) Schema(_ context.Context, _ resource.SchemaRequest, 
 }
 
 func (r *pcsResource[M, P]) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	if config := r.decode(ctx, attributesOf(req.Config.Raw), &resp.Diagnostics); !resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(P(config).validate()...)
+	if config := r.decode(ctx, req.Config.Raw, &resp.Diagnostics); !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(config.validate()...)
 	}
 }

@@ -78,9 +78,9 @@ func (r *pcsResource[M, P]) ModifyPlan(ctx context.Context, req resource.ModifyP
 		return
 	}
 	p := &planning{Inspector: r.Runtime.PCS, diags: &resp.Diagnostics, memory: recall(ctx, req.Private, &resp.Diagnostics)}
-	var prior *M
+	var prior P
 	if !req.State.Raw.IsNull() {
-		prior = r.decode(ctx, attributesOf(req.State.Raw), p.diags)
+		prior = r.decode(ctx, req.State.Raw, p.diags)
 	}
 	switch {
 	case p.diags.HasError():
@@ -89,16 +89,16 @@ func (r *pcsResource[M, P]) ModifyPlan(ctx context.Context, req resource.ModifyP
 	case prior != nil:
 		// With nothing marked as changed, no finding can stand in the way of a destroy.
 		p.changed = rule.Changes{}
-		P(prior).checkDestroy(ctx, p)
-		p.judge(r.Runtime, P(prior).common().Checks, P(prior).label())
+		prior.checkDestroy(ctx, p)
+		p.judge(r.Runtime, prior.common().Checks, prior.label())
 	}
 }
 
 func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *M, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	config := r.decode(ctx, attributesOf(req.Config.Raw), p.diags)
+	config := r.decode(ctx, req.Config.Raw, p.diags)
 	var planned P
 	if prior != nil {
-		planned = r.decode(ctx, r.withComputed(req.Plan.Raw, req.State.Raw), p.diags)
+		planned = r.fill(ctx, r.withComputed(req.Plan.Raw, req.State.Raw), p.diags)
 		planned.settle(ctx, p, config, prior)
 		p.changed, resp.RequiresReplace = base.Changes(req.State.Raw, r.encode(ctx, planned, p.diags), localArguments...), p.replace
 		p.memory.store(ctx, resp.Private, p.diags)
@@ -106,7 +106,7 @@ func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *
 	// Terraform plans a replacement a second time, as a new object, but shows only this call's warnings.
 	if prior == nil || len(p.replace) > 0 {
 		prior, p.changed = nil, nil
-		planned = r.decode(ctx, r.withComputed(req.Plan.Raw, tftypes.Value{}), p.diags)
+		planned = r.fill(ctx, r.withComputed(req.Plan.Raw, tftypes.Value{}), p.diags)
 		planned.settle(ctx, p, config, nil)
 	}
 	if p.diags.HasError() {

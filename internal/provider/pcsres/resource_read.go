@@ -42,9 +42,8 @@ func (r *reading) confirmGone(ctx context.Context, arn string) error {
 }
 
 func (r *pcsResource[M, P]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var state M
-	m, diags := P(&state), &resp.Diagnostics
-	diags.Append(req.State.Get(ctx, &state)...)
+	diags := &resp.Diagnostics
+	m := r.decode(ctx, req.State.Raw, diags)
 	remembered := recall(ctx, req.Private, diags)
 	// Older OpenTofu does not send the identity back, so every path must set it.
 	identify(ctx, resp.Identity, m.arn(), diags)
@@ -72,7 +71,7 @@ func (r *pcsResource[M, P]) Read(ctx context.Context, req resource.ReadRequest, 
 	}
 	remembered.Adopting = false
 	remembered.store(ctx, resp.Private, diags)
-	diags.Append(resp.State.Set(ctx, &state)...)
+	resp.State.Raw = r.encode(ctx, m, diags)
 	diags.Append(base.Diagnostics(r.Runtime.Policy(m.common().Checks, rule.Changes{}).Judge(m.label(), read.report))...)
 }
 
@@ -110,7 +109,7 @@ func (r *pcsResource[M, P]) ImportState(ctx context.Context, req resource.Import
 	}
 	m := r.blank(ctx, diags)
 	m.locate(object)
-	diags.Append(resp.State.Set(ctx, m)...)
+	resp.State.Raw = r.encode(ctx, m, diags)
 	identify(ctx, resp.Identity, object.ARN, diags)
 	memory{Adopting: true}.store(ctx, resp.Private, diags)
 }
@@ -146,7 +145,7 @@ func (r *pcsResource[M, P]) find(ctx context.Context, client *awscloud.Client, i
 
 // blank returns a model in which every attribute is null, and has its type.
 func (r *pcsResource[M, P]) blank(ctx context.Context, diags *diag.Diagnostics) P {
-	return r.decode(ctx, nil, diags)
+	return r.fill(ctx, nil, diags)
 }
 
 // describe returns the state that importing an object would give.

@@ -81,32 +81,28 @@ func (r *pcsResource[M, P]) write(ctx context.Context, w *writing, verb string, 
 }
 
 func (r *pcsResource[M, P]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	var config, planned M
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &planned)...)
-	w, m := &writing{diags: &resp.Diagnostics}, P(&planned)
-	done := r.write(ctx, w, "create", m, m.common().Timeouts.Create, func(ctx context.Context) error { return m.create(ctx, w, &config) })
+	w := &writing{diags: &resp.Diagnostics}
+	config, m := r.decode(ctx, req.Config.Raw, w.diags), r.decode(ctx, req.Plan.Raw, w.diags)
+	done := r.write(ctx, w, "create", m, m.common().Timeouts.Create, func(ctx context.Context) error { return m.create(ctx, w, config) })
 	// An object that failed halfway is saved too, as tainted, so that it is no orphan.
 	if m.arn() != "" {
-		r.save(ctx, w, planned, done, &resp.State)
+		r.save(ctx, w, m, done, &resp.State)
 		identify(ctx, resp.Identity, m.arn(), w.diags)
 		w.memory.store(ctx, resp.Private, w.diags)
 	}
 }
 
 func (r *pcsResource[M, P]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	var config, planned, prior M
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &planned)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
 	before := recall(ctx, req.Private, &resp.Diagnostics)
-	w, m := &writing{diags: &resp.Diagnostics, memory: before, changed: base.Changes(req.State.Raw, req.Plan.Raw, localArguments...)}, P(&planned)
-	identify(ctx, resp.Identity, P(&prior).arn(), w.diags)
+	w := &writing{diags: &resp.Diagnostics, memory: before, changed: base.Changes(req.State.Raw, req.Plan.Raw, localArguments...)}
+	config, m := r.decode(ctx, req.Config.Raw, w.diags), r.decode(ctx, req.Plan.Raw, w.diags)
+	prior := r.decode(ctx, req.State.Raw, w.diags)
+	identify(ctx, resp.Identity, prior.arn(), w.diags)
 	if !w.changed.Any() {
 		resp.State.Raw = req.Plan.Raw
 		return
 	}
-	if !r.write(ctx, w, "update", m, m.common().Timeouts.Update, func(ctx context.Context) error { return m.update(ctx, w, &config, &prior) }) {
+	if !r.write(ctx, w, "update", m, m.common().Timeouts.Update, func(ctx context.Context) error { return m.update(ctx, w, config, prior) }) {
 		before.Unfinished = before.Unfinished || w.client != nil
 		before.store(ctx, resp.Private, w.diags)
 		if attached, ok := any(m).(claimKeeper); ok && m.arn() != "" {
@@ -116,15 +112,14 @@ func (r *pcsResource[M, P]) Update(ctx context.Context, req resource.UpdateReque
 		return
 	}
 	w.memory.Unfinished = false
-	r.save(ctx, w, planned, true, &resp.State)
+	r.save(ctx, w, m, true, &resp.State)
 	identify(ctx, resp.Identity, m.arn(), w.diags)
 	w.memory.store(ctx, resp.Private, w.diags)
 }
 
 func (r *pcsResource[M, P]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	var prior M
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
-	w, m := &writing{diags: &resp.Diagnostics}, P(&prior)
+	w := &writing{diags: &resp.Diagnostics}
+	m := r.decode(ctx, req.State.Raw, w.diags)
 	r.write(ctx, w, "delete", m, m.common().Timeouts.Delete, func(ctx context.Context) error {
 		err := m.delete(ctx, w)
 		if errors.Is(err, awscloud.ErrNotFound) {
@@ -136,30 +131,28 @@ func (r *pcsResource[M, P]) Delete(ctx context.Context, req resource.DeleteReque
 
 // save stores what was planned, and fills what the plan left unknown from the
 // cloud, if readBack is set. A failure to read back must not taint a sound object.
-func (r *pcsResource[M, P]) save(ctx context.Context, w *writing, planned M, readBack bool, state *tfsdk.State) {
-	actual := tfsdk.State{Schema: state.Schema, Raw: state.Raw}
-	seen := planned
+func (r *pcsResource[M, P]) save(ctx context.Context, w *writing, planned P, readBack bool, state *tfsdk.State) {
+	seen := *planned
 	if readBack {
 		ctx, cancel := context.WithDeadline(ctx, w.deadline)
 		defer cancel()
 		if err := P(&seen).refresh(ctx, &reading{Inspector: w.Inspector, client: w.client, memory: &w.memory}); err != nil {
-			w.diags.AddWarning("Could not read "+P(&planned).label()+" back", "The change was made. The next refresh fills in the rest.\n\n"+err.Error())
+			w.diags.AddWarning("Could not read "+planned.label()+" back", "The change was made. The next refresh fills in the rest.\n\n"+err.Error())
 		}
 	}
-	w.diags.Append(actual.Set(ctx, &seen)...)
-	w.diags.Append(state.Set(ctx, &planned)...)
-	filled, err := tftypes.Transform(state.Raw, func(at *tftypes.AttributePath, value tftypes.Value) (tftypes.Value, error) {
+	actual := r.encode(ctx, &seen, w.diags)
+	filled, err := tftypes.Transform(r.encode(ctx, planned, w.diags), func(at *tftypes.AttributePath, value tftypes.Value) (tftypes.Value, error) {
 		if value.IsKnown() {
 			return value, nil
 		}
-		found, _, _ := tftypes.WalkAttributePath(actual.Raw, at)
+		found, _, _ := tftypes.WalkAttributePath(actual, at)
 		if read, ok := found.(tftypes.Value); ok && read.Type().Equal(value.Type()) && read.IsFullyKnown() {
 			return read, nil
 		}
 		return tftypes.NewValue(value.Type(), nil), nil
 	})
 	if err != nil {
-		w.diags.AddError("Cannot save "+P(&planned).label(), err.Error())
+		w.diags.AddError("Cannot save "+planned.label(), err.Error())
 		return
 	}
 	state.Raw = filled

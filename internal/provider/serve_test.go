@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"testing"
+)
+
+func TestTheSDKLogsOnlyWhenAsked(t *testing.T) {
+	for entry, wantLogs := range map[string]bool{
+		"TF_LOG=trace":              true,
+		"TF_LOG_PROVIDER_HPC=debug": true,
+		"TF_LOG_PATH=trace.log":     true,
+		"TF_LOG=":                   false,
+		"NOTE=TF_LOG=trace":         false,
+	} {
+		if silenced := unreadLogs([]string{"HOME=/home/user", entry}); (len(silenced) == 0) != wantLogs {
+			t.Errorf("with %s, these are off: %v", entry, silenced)
+		}
+	}
+}
+
+// This program links all that the provider does. See awscloud/operations.go for what would bring the rest back.
+func TestUnusedAWSOperationsAreNotLinked(t *testing.T) {
+	runtime.KeepAlive(NewServer("test"))
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, err := os.ReadFile(self)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tc := range []struct {
+		service, operation string
+		used               bool
+	}{
+		{"ec2", "DescribeSubnets", true},
+		{"ec2", "PurchaseCapacityBlock", false},
+		{"iam", "GetInstanceProfile", true},
+		{"iam", "CreateUser", false},
+	} {
+		symbol := fmt.Appendf(nil, "service/%s.(*Client).%s\x00", tc.service, tc.operation)
+		if linked := bytes.Contains(program, symbol); linked != tc.used {
+			t.Errorf("%s %s is linked: %t", tc.service, tc.operation, linked)
+		}
+	}
+}
