@@ -16,7 +16,9 @@ import (
 const gcPercent = 175
 
 // NewServer returns the server of a new provider.
-func NewServer(version string) tfprotov6.ProviderServer { return direct.NewServer(New(version)) }
+func NewServer(version string) tfprotov6.ProviderServer {
+	return unknownObjectServer{direct.NewServer(New(version))}
+}
 
 // Serve makes this process the provider, until the CLI ends it. With attach set, it prints how to point a CLI at it.
 func Serve(version string, attach bool) error {

@@ -25,8 +25,8 @@ type pair struct {
 
 func newPair(t testing.TB, build func() direct.Provider) *pair {
 	t.Helper()
-	p := &pair{t: t, direct: direct.NewServer(build()), framework: providerserver.NewProtocol6(build())()}
-	direct.Intercept(p.direct, func(s direct.FrameworkServer) direct.FrameworkServer { return spy{s, &p.handedOver} })
+	p := &pair{t: t, framework: providerserver.NewProtocol6(build())()}
+	p.direct = direct.Intercept(direct.NewServer(build()), func(s direct.Server) direct.Server { return spy{s, &p.handedOver} })
 	for _, server := range []tfprotov6.ProviderServer{p.direct, p.framework} {
 		described := must(server.GetProviderSchema(t.Context(), &tfprotov6.GetProviderSchemaRequest{}))
 		configured := must(server.ConfigureProvider(t.Context(), &tfprotov6.ConfigureProviderRequest{
@@ -41,18 +41,18 @@ func newPair(t testing.TB, build func() direct.Provider) *pair {
 }
 
 type spy struct {
-	direct.FrameworkServer
+	direct.Server
 	called *bool
 }
 
 func (s spy) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
 	*s.called = true
-	return s.FrameworkServer.ValidateResourceConfig(ctx, req)
+	return s.Server.ValidateResourceConfig(ctx, req)
 }
 
 func (s spy) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
 	*s.called = true
-	return s.FrameworkServer.PlanResourceChange(ctx, req)
+	return s.Server.PlanResourceChange(ctx, req)
 }
 
 // validate fails the test if the servers disagree, and reports whether the configuration is faultless.

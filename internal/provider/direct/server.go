@@ -37,12 +37,14 @@ type Resource interface {
 	PrivateKeys() []string
 }
 
-// frameworkServer has the calls that this provider serves. Until the protocol's
-// package folds list resources into ProviderServer, they have an interface of their own.
-type frameworkServer interface {
+// Server has the calls that this provider serves. Until the protocol's package
+// folds list resources into ProviderServer, they have an interface of their own.
+type Server interface {
 	tfprotov6.ProviderServer
 	tfprotov6.ListResourceServer
 }
+
+type frameworkServer = Server
 
 type server struct {
 	frameworkServer
@@ -52,8 +54,8 @@ type server struct {
 }
 
 // NewServer returns the framework's server for a provider, with two of its calls made faster.
-func NewServer(p Provider) tfprotov6.ProviderServer {
-	framework, _ := providerserver.NewProtocol6(p)().(frameworkServer)
+func NewServer(p Provider) Server {
+	framework, _ := providerserver.NewProtocol6(p)().(Server)
 	s := &server{frameworkServer: framework, provider: p, types: map[string]func() *resourceType{}}
 
 	ctx := context.Background()

@@ -119,6 +119,27 @@ func TestSlurmPolicy(t *testing.T) {
 		"CHECKPOINT_SECONDS = 30", "MIN_RUNTIME_SECONDS = 3600", "MAX_MOVES = 7", "MAX_RESTARTS = 9", "FIXED_NODES = \"f[1-2]\""]`)
 }
 
+func TestAWholeRuntimeClassMayBeAVariable(t *testing.T) {
+	t.Parallel()
+	withLong := func(maxTime string) string {
+		return acctest.Offline(`
+			variable "short" { default = { partition = "short", max_time = "1h" } }
+			data "hpc_slurm_policy" "main" {
+			  platform        = "parallelcluster"
+			  slurm_version   = "25.11"
+			  runtime_classes = [var.short, { partition = "long", max_time = ` + maxTime + ` }]
+			}
+			output "partitions" { value = data.hpc_slurm_policy.main.partition_settings }`)
+	}
+	run := acctest.NewRunner(t).Write(withLong(`"UNLIMITED"`))
+	run.Validate().Quiet()
+	wantOutput(t, run.Apply().OK(), "partitions", `{"short": {"MaxTime": "01:00:00"}, "long": {"MaxTime": "UNLIMITED"}}`)
+
+	if faults := run.Write(withLong("null")).Validate().Fails("runtime_classes[1].max_time").Errors(); len(faults) != 1 {
+		t.Errorf("want only the known class's fault, got %v", faults)
+	}
+}
+
 func TestWhatCanNeverBeRightFailsInValidate(t *testing.T) {
 	t.Parallel()
 	acctest.NewRunner(t).Write(acctest.Offline(`

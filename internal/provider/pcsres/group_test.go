@@ -2,6 +2,7 @@ package pcsres_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
@@ -179,6 +180,25 @@ func TestUnknownValuesPlan(t *testing.T) {
 	equal(t, "what is known already", w.planned("hpc_compute_node_group.parts", "topology.cores_per_socket"), "48")
 	w.Converge().Quiet()
 	equal(t, "after apply", w.state("hpc_compute_node_group.whole", "topology.gpu_autodetect"), "nvml")
+}
+
+func TestAWholeScriptMayBeUnknown(t *testing.T) {
+	w := start(t)
+	withScript := func(script string) *workspace {
+		unknown, source := later("script", script)
+		return w.with(source, group("cfd", args{
+			"lifecycle_actions": fmt.Sprintf(`{ node_ready = [%s, { name = "last", script_location = "s3://b/last" }] }`, unknown),
+		}))
+	}
+	withScript(`{ name = "first", script_location = "s3://b/first" }`).Validate().Quiet()
+	w.Converge().Quiet()
+	withScript(`{ name = "first", script_location = "s3://b/other" }`).Converge()
+	if scripts := w.state(cfdGroup, "lifecycle_actions.node_ready"); !strings.Contains(scripts, "s3://b/other") {
+		t.Errorf("the scripts are %s", scripts)
+	}
+
+	withScript(`{ name = null, script_location = "s3://b/first" }`).Plan().OK()
+	w.withoutWrites(func() { w.ApplySaved().Fails("node_ready[0].name") })
 }
 
 func TestUnknownValueIsCheckedBeforeTheWrite(t *testing.T) {
