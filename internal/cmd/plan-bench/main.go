@@ -19,7 +19,7 @@ const (
 
 func main() {
 	cli := flag.String("cli", "terraform", "the CLI, whose configuration must supply hpc-tf/hpc and hashicorp/aws")
-	rounds := flag.Int("rounds", 7, "how often each plan is timed")
+	rounds := flag.Int("rounds", 15, "how often each plan is timed")
 	flag.Parse()
 	if err := run(context.Background(), *cli, max(*rounds, 1)); err != nil {
 		log.Fatal(err)
