@@ -2,7 +2,7 @@ package provider
 
 import (
 	"os"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -12,8 +12,10 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/direct"
 )
 
-// gcPercent trades some memory for fewer collections. A plan makes much garbage and keeps little.
-const gcPercent = 175
+// heapFloor is counted as live by the collector, which therefore runs less often
+// on the small heap of a plan. A higher GOGC would also multiply the large heap
+// of a tail analysis.
+const heapFloor = 16 << 20
 
 // NewServer returns the server of a new provider.
 func NewServer(version string) tfprotov6.ProviderServer {
@@ -22,9 +24,7 @@ func NewServer(version string) tfprotov6.ProviderServer {
 
 // Serve makes this process the provider, until the CLI ends it. With attach set, it prints how to point a CLI at it.
 func Serve(version string, attach bool) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	for _, name := range unreadLogs(os.Environ()) {
 		if err := os.Setenv(name, "off"); err != nil {
 			return err
