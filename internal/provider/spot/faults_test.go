@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest/standin"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
@@ -29,15 +31,25 @@ type operation struct {
 	before, after arguments
 }
 
+func operationsOn(array arguments) []operation {
+	return []operation{
+		{name: "create", after: array},
+		{name: "update", before: array, after: sound(array, arguments{"max_count": 20})},
+		{name: "delete", before: array},
+	}
+}
+
+// atEachCall runs a subtest for the first call, the second and so on, until one reports that its fault never fired.
+func atEachCall(t *testing.T, name string, run func(t *testing.T, nth int) (fired bool)) {
+	for nth, fired := 1, true; fired; nth++ {
+		fired = false
+		t.Run(fmt.Sprintf("%s/%d", name, nth), func(t *testing.T) { fired = run(t, nth) })
+	}
+}
+
 // TestFaultSweep injects each kind of fault at each call of each operation. A hang stands for an interrupt too.
 func TestFaultSweep(t *testing.T) {
 	t.Parallel()
-	running := sound(arguments{"initial_count": 2})
-	operations := []operation{
-		{name: "create", after: running},
-		{name: "update", before: running, after: sound(running, arguments{"max_count": 20})},
-		{name: "delete", before: running},
-	}
 	modes := []faultMode{
 		{name: "once", times: 1, preset: sim.AllOff},
 		{name: "outage", times: sim.Always, preset: sim.AllOn},
@@ -45,19 +57,16 @@ func TestFaultSweep(t *testing.T) {
 	}
 	// The runs mostly wait, so more go at once than t.Parallel would allow.
 	var sweeps sync.WaitGroup
-	for _, op := range operations {
+	for _, op := range operationsOn(sound(arguments{"initial_count": 2})) {
 		for _, mode := range modes {
 			for _, kind := range sim.FaultKinds() {
 				if mode.retries > 0 && (kind == sim.Hang || kind == sim.AccessDenied) {
 					continue
 				}
 				sweeps.Go(func() {
-					for nth, fired := 1, true; fired; nth++ {
-						fired = false
-						t.Run(fmt.Sprintf("%s/%s/%s/%d", op.name, mode.name, kind, nth), func(t *testing.T) {
-							fired = runWithFault(t, op, mode, sim.Fault{Kind: kind, Service: cyclesim.Service, Nth: nth, Times: mode.times})
-						})
-					}
+					atEachCall(t, fmt.Sprintf("%s/%s/%s", op.name, mode.name, kind), func(t *testing.T, nth int) bool {
+						return runWithFault(t, op, mode, sim.Fault{Kind: kind, Service: cyclesim.Service, Nth: nth, Times: mode.times})
+					})
 				})
 			}
 		}
@@ -100,16 +109,74 @@ func runWithFault(t *testing.T, op operation, mode faultMode, fault sim.Fault) b
 	if array, exists := cluster(cloud).Arrays["spot"]; exists && array.Attributes["maxcount"] != "0" && len(d.State) == 0 {
 		t.Fatalf("the array is orphaned after:\n%s", first)
 	}
+	d.finish(cloud, op)
+	expectUntouched(t, cloud, before, "spot")
+	return fired
+}
+
+// finish applies an operation again, and asserts its result.
+func (d *driver) finish(cloud *acctest.Cloud, op operation) {
+	d.t.Helper()
 	if op.after == nil {
 		d.destroy().OK()
-		expectGone(t, cloud, "spot")
-	} else {
-		d.converge(op.after)
-		array := cluster(cloud).Arrays["spot"]
-		if !array.Activated || array.Nodes > 2 || array.Attributes["maxcount"] != fmt.Sprint(op.after["max_count"]) {
-			t.Errorf("the array is %+v", array)
+		expectGone(d.t, cloud, "spot")
+		return
+	}
+	d.converge(op.after)
+	array := cluster(cloud).Arrays["spot"]
+	if !array.Activated || array.Nodes > 2 || array.Attributes["maxcount"] != fmt.Sprint(op.after["max_count"]) {
+		d.t.Errorf("the array is %+v", array)
+	}
+}
+
+// Azure's APIs only feed checks, so no fault of theirs may fail an apply. A hang is met by an interrupt, which may.
+func TestAzureFaultSweep(t *testing.T) {
+	t.Parallel()
+	var sweeps sync.WaitGroup
+	for _, op := range operationsOn(sound(arguments{"max_price": 5})) {
+		for _, kind := range sim.FaultKinds() {
+			sweeps.Go(func() {
+				atEachCall(t, fmt.Sprintf("%s/%s", op.name, kind), func(t *testing.T, nth int) bool {
+					return runWithAzureFault(t, op, sim.Fault{Kind: kind, Service: azuresim.Service, Nth: nth})
+				})
+			})
 		}
 	}
+	sweeps.Wait()
+}
+
+// runWithAzureFault reports whether applying the operation's plan got as far as the fault.
+func runWithAzureFault(t *testing.T, op operation, fault sim.Fault) bool {
+	cloud := acctest.Start(t)
+	before := cluster(cloud)
+	d := newDriver(t, cloud)
+	if op.before != nil {
+		d.apply(op.before).OK()
+	}
+	config := standin.Config{}
+	if op.after != nil {
+		config[address] = op.after
+	}
+	plan := d.Plan(config).OK()
+
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var calls atomic.Int64
+	cloud.OnRequest(func(request sim.Request) {
+		if request.Service == azuresim.Service && calls.Add(1) == int64(fault.Nth) && fault.Kind == sim.Hang {
+			interrupt()
+		}
+	})
+	cloud.Faults.Inject(fault)
+	if applied := d.ApplySaved(ctx, plan); ctx.Err() == nil {
+		applied.OK()
+	}
+	fired := calls.Load() >= int64(fault.Nth)
+	if fault.Nth == 1 && fired != (op.after != nil) {
+		t.Errorf("Azure was called: %t", fired)
+	}
+	cloud.Faults.Clear()
+	d.finish(cloud, op)
 	expectUntouched(t, cloud, before, "spot")
 	return fired
 }
