@@ -192,9 +192,12 @@ func TestAWholeScriptMayBeUnknown(t *testing.T) {
 	}
 	withScript(`{ name = "first", script_location = "s3://b/first" }`).Validate().Quiet()
 	w.Converge().Quiet()
-	withScript(`{ name = "first", script_location = "s3://b/other" }`).Converge()
-	if scripts := w.state(cfdGroup, "lifecycle_actions.node_ready"); !strings.Contains(scripts, "s3://b/other") {
-		t.Errorf("the scripts are %s", scripts)
+	// A default must not be planned for a member that may yet be set.
+	for _, onError := range []string{"CONTINUE", "STOP_SEQUENCE"} {
+		withScript(`{ name = "first", script_location = "s3://b/first", on_error = ` + q(onError) + ` }`).Converge()
+		if scripts := w.state(cfdGroup, "lifecycle_actions.node_ready"); !strings.Contains(scripts, onError) {
+			t.Errorf("the scripts are %s", scripts)
+		}
 	}
 
 	withScript(`{ name = null, script_location = "s3://b/first" }`).Plan().OK()

@@ -3,12 +3,14 @@ package pcsres
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
@@ -114,6 +116,9 @@ func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *
 	}
 	planned.check(ctx, p, config, prior)
 	if prior != nil && (p.changed.Any() || p.memory.Unfinished) {
+		tflog.Debug(ctx, "Planning an update of "+planned.label(), map[string]any{
+			"changed": slices.Sorted(maps.Keys(p.changed)), "last_update_failed": p.memory.Unfinished,
+		})
 		planned.expectUpdate(p.changed)
 	}
 	resp.Plan.Raw = r.encode(ctx, planned, p.diags)
