@@ -18,7 +18,7 @@ type unknownObjectServer struct{ direct.Server }
 
 func (s unknownObjectServer) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
 	resp, err := s.Server.ValidateResourceConfig(ctx, req)
-	if err == nil && slices.ContainsFunc(resp.Diagnostics, isInsideElement) {
+	if err == nil && slices.ContainsFunc(resp.Diagnostics, mayBeInsideElement) {
 		resp.Diagnostics = withoutUnfounded(resp.Diagnostics, s.schemas(ctx).ResourceSchemas[req.TypeName], req.Config)
 	}
 	return resp, err
@@ -26,7 +26,7 @@ func (s unknownObjectServer) ValidateResourceConfig(ctx context.Context, req *tf
 
 func (s unknownObjectServer) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
 	resp, err := s.Server.ValidateDataResourceConfig(ctx, req)
-	if err == nil && slices.ContainsFunc(resp.Diagnostics, isInsideElement) {
+	if err == nil && slices.ContainsFunc(resp.Diagnostics, mayBeInsideElement) {
 		resp.Diagnostics = withoutUnfounded(resp.Diagnostics, s.schemas(ctx).DataSourceSchemas[req.TypeName], req.Config)
 	}
 	return resp, err
@@ -40,8 +40,8 @@ func (s unknownObjectServer) schemas(ctx context.Context) *tfprotov6.GetProvider
 	return resp
 }
 
-// isInsideElement is true for a path at least as long as argument[element].member.
-func isInsideElement(d *tfprotov6.Diagnostic) bool { return len(d.Attribute.Steps()) >= 3 }
+// mayBeInsideElement is true for a path at least as long as argument[element].member.
+func mayBeInsideElement(d *tfprotov6.Diagnostic) bool { return len(d.Attribute.Steps()) >= 3 }
 
 // withoutUnfounded drops the diagnostics whose path leads through an unknown value.
 func withoutUnfounded(diagnostics []*tfprotov6.Diagnostic, schema *tfprotov6.Schema, encoded *tfprotov6.DynamicValue) []*tfprotov6.Diagnostic {

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/boolvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/objectvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -15,6 +16,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -36,6 +38,10 @@ func (r reshaped) Schema(ctx context.Context, req resource.SchemaRequest, resp *
 // ValidateConfig does nothing, since the resource's model no longer fits.
 func (reshaped) ValidateConfig(context.Context, resource.ValidateConfigRequest, *resource.ValidateConfigResponse) {
 }
+
+type customText struct{ basetypes.StringType }
+
+func (customText) Equal(other attr.Type) bool { return other == customText{} }
 
 type withConfigValidators struct{ echo }
 
@@ -61,6 +67,7 @@ func TestWhatIsNotSupportedGoesToTheFramework(t *testing.T) {
 		"a bool's validator":     with(schema.BoolAttribute{Optional: true, Validators: []validator.Bool{boolvalidator.Equals(true)}}),
 		"an object's validator":  with(schema.SingleNestedAttribute{Optional: true, Validators: needsID}),
 		"an element's validator": with(schema.ListNestedAttribute{Optional: true, NestedObject: schema.NestedAttributeObject{Validators: needsID}}),
+		"a custom type":          with(schema.ListAttribute{Optional: true, ElementType: customText{}}),
 		"write-only":             with(schema.StringAttribute{Optional: true, WriteOnly: true}),
 		"a deprecated attribute": with(schema.StringAttribute{Optional: true, DeprecationMessage: "Remove it."}),
 		"a deprecated type":      edited(func(s *schema.Schema) { s.DeprecationMessage = "Remove it." }),

@@ -13,6 +13,7 @@ import (
 
 // PlanResourceChange hands a request that it cannot read to the framework. It
 // does so before ModifyPlan, which records what it plans and must run only once.
+// An interrupt needs nothing here: the protocol's own server ends ctx.
 func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
 	r, t, served := s.instance(ctx, req.TypeName)
 	if !served {

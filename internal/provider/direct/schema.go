@@ -3,10 +3,12 @@ package direct
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/defaults"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
@@ -100,7 +102,7 @@ func readAttribute(ctx context.Context, declared schema.Attribute) (*attribute, 
 		members = a.NestedObject.Attributes
 		supported = a.PlanModifiers == nil && a.Default == nil && a.NestedObject.PlanModifiers == nil && a.NestedObject.Validators == nil
 	}
-	if !supported || declared.IsWriteOnly() || declared.GetDeprecationMessage() != "" {
+	if !supported || !isPlain(declared.GetType()) || declared.IsWriteOnly() || declared.GetDeprecationMessage() != "" {
 		return nil, false
 	}
 	read := &attribute{Attribute: declared, valueType: declared.GetType()}
@@ -115,6 +117,28 @@ func readAttribute(ctx context.Context, declared schema.Attribute) (*attribute, 
 	}
 	read.members, supported = readAttributes(ctx, members)
 	return read, supported
+}
+
+// isPlain is false where there is a custom type, which may validate itself. That of timeouts does not.
+func isPlain(valueType attr.Type) bool {
+	switch t := valueType.(type) {
+	case basetypes.BoolType, basetypes.StringType, basetypes.Int64Type, timeouts.Type:
+		return true
+	case basetypes.ListType:
+		return isPlain(t.ElemType)
+	case basetypes.SetType:
+		return isPlain(t.ElemType)
+	case basetypes.MapType:
+		return isPlain(t.ElemType)
+	case basetypes.ObjectType:
+		for _, memberType := range t.AttrTypes {
+			if !isPlain(memberType) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
 }
 
 // unmarshal returns false for a value that is absent or does not fit the schema.

@@ -72,7 +72,7 @@ func (a *attribute) accepts(ctx context.Context, config tfsdk.Config, at path.Pa
 	return true
 }
 
-// passesValidators runs them on null and unknown values too, as the framework does. It fails a value of a custom type.
+// passesValidators runs them on null and unknown values too, as the framework does.
 func (a *attribute) passesValidators(ctx context.Context, config tfsdk.Config, at path.Path, value attr.Value) bool {
 	switch declared := a.Attribute.(type) {
 	case schema.StringAttribute:
