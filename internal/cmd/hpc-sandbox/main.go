@@ -140,7 +140,7 @@ func runCommand(ctx context.Context, command []string, variables map[string]stri
 	}
 	// Ctrl-C reaches the command from the terminal too, and a second signal would make
 	// Terraform quit without saving state. So it gets time to finish before it is ended.
-	cmd.Cancel = func() error { return nil }
+	cmd.Cancel = func() error { return os.ErrProcessDone } // nil would turn its success into an error
 	cmd.WaitDelay = 10 * time.Second
 	return cmd.Run()
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"context"
+	"io"
 	"os/exec"
 	"strings"
 	"testing"
@@ -25,6 +27,25 @@ func TestCommandGetsOnlyTheSandbox(t *testing.T) {
 	}
 	if env := stdout.String(); strings.Contains(env, "production") || !strings.Contains(env, "AWS_ENDPOINT_URL=http://127.0.0.1:") {
 		t.Errorf("the command saw:\n%s", env)
+	}
+}
+
+// onWrite is an output that only calls a function.
+type onWrite func()
+
+func (w onWrite) Write(p []byte) (int, error) {
+	w()
+	return len(p), nil
+}
+
+func TestStatusIsTheCommandsAfterAnInterrupt(t *testing.T) {
+	requireShell(t)
+	for script, want := range map[string]int{"exit 0": 0, "exit 7": 7} {
+		ctx, interrupt := context.WithCancel(t.Context())
+		if status := run(ctx, []string{"--", "sh", "-c", "echo started; sleep 0.2; " + script}, onWrite(interrupt), io.Discard); status != want {
+			t.Errorf("%s: exit status %d", script, status)
+		}
+		interrupt()
 	}
 }
 
