@@ -128,12 +128,19 @@ func (s *Server) Import(in Import) error {
 	parameters := map[string]json.RawMessage{
 		"Credentials": encode("azure"), "Region": encode(azuresim.Region), "SubnetId": encode("hpc/main/compute"), SecretParameter: encode(Secret),
 	}
+	// Names ignore letter case, so one spelling must replace another.
+	set := func(name string, value json.RawMessage) {
+		maps.DeleteFunc(parameters, func(other string, _ json.RawMessage) bool { return strings.EqualFold(other, name) })
+		parameters[name] = value
+	}
 	if c, exists := s.clusters[in.Cluster]; exists {
 		for _, f := range c.parameters {
-			parameters[f.key] = f.value
+			set(f.key, f.value)
 		}
 	}
-	maps.Copy(parameters, in.Parameters)
+	for name, value := range in.Parameters {
+		set(name, value)
+	}
 	c, err := s.load(in.Cluster, in.Template, blocks[first].name, parameters)
 	if err != nil {
 		return err

@@ -1,9 +1,11 @@
 package cyclesim
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +53,36 @@ func TestACarelessImportDoesHarm(t *testing.T) {
 	post(t, s, Password, "/cloud/actions/startcluster/misspelt", nil)
 	if view := s.Clusters()["misspelt"]; !view.Started || view.Arrays["new"].Nodes != 2 {
 		t.Errorf("after a start: %+v", view)
+	}
+}
+
+func TestAGivenParameterWinsInAnyLetterCase(t *testing.T) {
+	for range 50 { // the order of a map must not decide
+		s := newServer()
+		for _, name := range []string{Cluster, "new"} {
+			given := map[string]json.RawMessage{"SubnetID": encode("mine")}
+			if err := s.Import(Import{Cluster: name, Template: Template, Parameters: given}); err != nil {
+				t.Fatal(err)
+			}
+			if subnet := s.Clusters()[name].Arrays["htc"].Attributes["subnetid"]; subnet != `"mine"` {
+				t.Fatalf("cluster %s has the subnet %s", name, subnet)
+			}
+		}
+	}
+}
+
+func TestLaunchTakesTheLowestFreeNames(t *testing.T) {
+	s := newServer()
+	c := s.clusters[Cluster]
+	s.launch(c, c.array("htc"), 3)
+	c.nodes = slices.Delete(c.nodes, 1, 2)
+	s.launch(c, c.array("htc"), 2)
+	var names []string
+	for _, n := range c.nodes {
+		names = append(names, n.Name)
+	}
+	if want := []string{"htc-1", "htc-3", "htc-2", "htc-4"}; !slices.Equal(names, want) {
+		t.Errorf("the nodes are %q, want %q", names, want)
 	}
 }
 
