@@ -189,17 +189,26 @@ func (s *Server) start(c *cluster) {
 	}
 }
 
+// launch gives each new node the lowest number that is free.
 func (s *Server) launch(c *cluster, a *array, count int) {
-	for range count {
+	size := ""
+	if sizes := a.record().list("MachineType"); len(sizes) > 0 {
+		size = sizes[0]
+	}
+	taken := map[string]bool{}
+	for _, n := range c.nodes {
+		taken[n.Name] = true
+	}
+	for number := 1; count > 0; number++ {
+		name := fmt.Sprintf("%s-%d", a.name, number)
+		if taken[name] {
+			continue
+		}
+		count--
 		s.nextID++
-		n := &node{ID: fmt.Sprintf("node-%08d", s.nextID), Array: a.name, Status: "Ready", TargetState: "Started"}
-		for i := 1; n.Name == "" || slices.ContainsFunc(c.nodes, func(other *node) bool { return other.Name == n.Name }); i++ {
-			n.Name = fmt.Sprintf("%s-%d", a.name, i)
-		}
-		if sizes := a.record().list("MachineType"); len(sizes) > 0 {
-			n.MachineType = sizes[0]
-		}
-		c.nodes = append(c.nodes, n)
+		c.nodes = append(c.nodes, &node{
+			Name: name, ID: fmt.Sprintf("node-%08d", s.nextID), Array: a.name, MachineType: size, Status: "Ready", TargetState: "Started",
+		})
 	}
 }
 
