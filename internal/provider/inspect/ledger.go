@@ -134,6 +134,10 @@ func (l *Ledger) unnamedGroup(cluster string, clues GroupClues) (Parent, bool) {
 
 // Leave records that this run deletes an object, or ends an owner token's claim.
 func (l *Ledger) Leave(idOrOwner string) {
+	// An imported resource may have no token, and "" is also the id of every new object.
+	if idOrOwner == "" {
+		return
+	}
 	defer l.lock()()
 	l.leaving[idOrOwner] = true
 }
