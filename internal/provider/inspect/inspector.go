@@ -80,14 +80,14 @@ func (i *Inspector) Types(ctx context.Context, names []string) pcs.InstanceTypes
 			fromEC2, err = ask(ctx, i, func(client *awscloud.Client) (hardware.Spec, error) { return client.InstanceType(ctx, name) })
 			spec, described = spec.Or(fromEC2), described || err == nil
 		}
-		denied := errors.Is(err, awscloud.ErrNotFound)
+		absent := errors.Is(err, awscloud.ErrNotFound)
 		if !described {
 			types.Undescribed = append(types.Undescribed, name)
-			if denied {
+			if absent {
 				types.Denied = append(types.Denied, name)
 			}
 		}
-		types.Tentative = types.Tentative || err != nil && !denied && (spec.Cores == 0 || spec.GPUs == nil)
+		types.Tentative = types.Tentative || err != nil && !absent && (spec.Cores == 0 || spec.GPUs == nil)
 		spec.Name = name
 		types.Specs.Value = append(types.Specs.Value, spec)
 	}

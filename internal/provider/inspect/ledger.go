@@ -142,7 +142,7 @@ func (l *Ledger) Leave(idOrOwner string) {
 	l.leaving[idOrOwner] = true
 }
 
-// Leaving reports whether Leave has been called yet.
+// Leaving reports whether this run is known so far to delete or replace an object, or to end a token's claim.
 func (l *Ledger) Leaving(idOrOwner string) bool {
 	defer l.lock()()
 	return l.leaving[idOrOwner]
@@ -197,7 +197,7 @@ func (l *Ledger) Settings(parent Parent) slurm.Custom {
 	return custom
 }
 
-// link records a group's block, and returns what all groups have planned so far.
+// link records a group's block, and visits those that all groups have planned so far, under the ledger's lock.
 func (l *Ledger) link(group pcs.Ref, link plannedLink, visit func(pcs.Ref, plannedLink)) {
 	defer l.lock()()
 	if !group.Pending() {

@@ -27,18 +27,19 @@ type Parent struct {
 
 	Object  pcs.Object
 	Cluster pcs.Cluster
-	// Group is stated.
+	// Group is as its user states it, not as PCS holds it.
 	Group pcs.Group
+	// Creating means that this run creates it, or its cluster.
+	Creating bool
+	// Versions is the Slurm version of a cluster, or the one that a group was planned with.
+	Versions Versions
 
 	// Planned means that a resource of this run manages it. The members below are set only then.
-	Planned  bool
-	Queue    pcs.Queue
-	Creating bool
+	Planned bool
+	Queue   pcs.Queue
 	// Replaces is the id of the object that this one takes the place of.
 	Replaces string
 	Changed  rule.Changes
-	// Versions is the Slurm version that a cluster or group was planned with.
-	Versions Versions
 	// UpgradeChecked means that a cluster has reported what its upgrade does to its groups.
 	UpgradeChecked bool
 
@@ -78,18 +79,18 @@ func (i *Inspector) Child(ctx context.Context, cluster Parent, kind pcs.Kind, na
 	if key.Pending() || cluster.Creating {
 		return Parent{Key: key, Creating: cluster.Creating, Why: fmt.Sprintf("the %s is not known until apply", kind)}
 	}
-	child := Parent{Known: true}
-	_, err := ask(ctx, i, func(client *awscloud.Client) (held pcs.Group, err error) {
-		if child.Object, err = client.Object(ctx, key); err == nil && kind == pcs.KindGroup {
-			held, err = client.Group(ctx, key)
-			child.Group = held.Stated()
+	child, err := ask(ctx, i, func(client *awscloud.Client) (Parent, error) {
+		object, err := client.Object(ctx, key)
+		if err != nil || kind != pcs.KindGroup {
+			return Parent{Object: object}, err
 		}
-		return held, err
+		held, err := client.Group(ctx, key)
+		return Parent{Object: object, Group: held.Stated()}, err
 	})
 	if err != nil {
 		return unknownParent(key, err)
 	}
-	child.Key = withName(key, child.Object.Name)
+	child.Key, child.Known = withName(key, child.Object.Name), true
 	return child
 }
 
