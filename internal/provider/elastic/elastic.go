@@ -14,6 +14,14 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
+// Bounds that no real cluster reaches, and that keep arithmetic and run time safe.
+const (
+	maxCount      = 100_000
+	maxSeconds    = 10_000_000
+	maxMemoryMiB  = 1 << 30
+	maxCandidates = 10
+)
+
 // parses is a validator that accepts what a parser of the domain accepts.
 type parses[T any] struct {
 	what  string
@@ -40,6 +48,14 @@ var (
 		limit, err := walltime.Parse(text)
 		if err == nil && limit == 0 {
 			err = errors.New("it must be more than zero")
+		}
+		return limit, err
+	}}
+	// isSplit is for the limit that divides short jobs from long ones.
+	isSplit = parses[time.Duration]{"time limit", func(text string) (time.Duration, error) {
+		limit, err := isTimeLimit.parse(text)
+		if err == nil && limit%time.Minute != 0 {
+			err = errors.New("it must be a whole number of minutes")
 		}
 		return limit, err
 	}}

@@ -61,14 +61,6 @@ type candidateNodeModel struct {
 	nodeModel
 }
 
-var isSplit = parses[time.Duration]{"time limit", func(text string) (time.Duration, error) {
-	limit, err := isTimeLimit.parse(text)
-	if err == nil && limit%time.Minute != 0 {
-		err = errors.New("it must be a whole number of minutes")
-	}
-	return limit, err
-}}
-
 func (*tailAnalysis) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_tail_analysis"
 }

@@ -20,14 +20,6 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
-// Bounds that no real cluster reaches, and that keep arithmetic and run time safe.
-const (
-	maxCount      = 100_000
-	maxSeconds    = 10_000_000
-	maxMemoryMiB  = 1 << 30
-	maxCandidates = 10
-)
-
 func (*tailAnalysis) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	attributes := tailArguments()
 	maps.Copy(attributes, tailResults())
