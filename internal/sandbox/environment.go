@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
 )
@@ -33,8 +34,8 @@ func DummyEnvironment() map[string]string {
 	return map[string]string{
 		"AWS_ACCESS_KEY_ID":           "sandbox",
 		"AWS_SECRET_ACCESS_KEY":       "sandbox-secret-key",
-		"AWS_REGION":                  "us-east-2",
-		"AWS_DEFAULT_REGION":          "us-east-2",
+		"AWS_REGION":                  awssim.Region,
+		"AWS_DEFAULT_REGION":          awssim.Region,
 		"AWS_CONFIG_FILE":             os.DevNull,
 		"AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 		"AWS_EC2_METADATA_DISABLED":   "true",

@@ -60,7 +60,7 @@ func (a *Account) addControlRoutes() {
 		return map[string]string{"arn": a.AddInstanceProfile(p)}, nil
 	})
 
-	sim.Control(a.core, http.MethodPost, "aws/limits", a.raiseLimits)
+	sim.Control(a.core, http.MethodPost, "aws/limits", a.changeLimits)
 	sim.Control(a.core, http.MethodPost, "aws/pace", func(_ *http.Request, in paceRequest) (paceRequest, error) {
 		duration, err := time.ParseDuration(cmp.Or(in.Duration, "0s"))
 		if err == nil {
@@ -84,7 +84,7 @@ func (a *Account) addControlRoutes() {
 	})
 }
 
-func (a *Account) raiseLimits(_ *http.Request, in Limits) (Limits, error) {
+func (a *Account) changeLimits(_ *http.Request, in Limits) (Limits, error) {
 	if min(in.Clusters, in.GroupsPerCluster, in.QueuesPerCluster, in.PageSize) < 0 {
 		return in, errors.New("a limit cannot be negative")
 	}

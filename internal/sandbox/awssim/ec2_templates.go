@@ -60,12 +60,6 @@ func (a *Account) EditTemplate(id string, edit func(*Template)) {
 	edit(must(a.template(id, "")))
 }
 
-// RemoveTemplate removes a launch template.
-func (a *Account) RemoveTemplate(id string) {
-	defer a.lock()()
-	a.dropTemplate(must(a.template(id, "")))
-}
-
 func (a *Account) addTemplate(id, name string, versions ...Params) *Template {
 	t := &Template{ID: id, Name: name, Tags: Tags{}, Created: a.timestamp(), Default: 1}
 	for _, data := range versions {
@@ -73,10 +67,6 @@ func (a *Account) addTemplate(id, name string, versions ...Params) *Template {
 	}
 	a.templates = append(a.templates, t)
 	return t
-}
-
-func (a *Account) dropTemplate(t *Template) {
-	a.templates = slices.DeleteFunc(a.templates, func(other *Template) bool { return other == t })
 }
 
 func (a *Account) template(id, name string) (*Template, error) {
@@ -185,6 +175,6 @@ func (a *Account) deleteTemplate(in queryRequest) (*templateReply, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.dropTemplate(t)
+	a.templates = slices.DeleteFunc(a.templates, func(other *Template) bool { return other == t })
 	return &templateReply{itemOfTemplate(t)}, nil
 }

@@ -8,7 +8,6 @@ import (
 )
 
 var (
-	namePattern          = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]+$`)
 	securityGroupPattern = regexp.MustCompile(`^sg-\w{8,17}$`)
 
 	clusterSizes = map[string]struct{ instances, jobs int }{
@@ -267,13 +266,4 @@ func (a *Account) checkClusterSlurm(p *problems, c *Cluster) {
 	a.checkSettings(p, slurmdbdSettings, c.Slurm.SlurmdbdSettings, version)
 	a.checkSettings(p, cgroupSettings, c.Slurm.CgroupSettings, version)
 	p.checkClusterClashes(c)
-}
-
-func (p *problems) checkName(field, name string, longest int) {
-	p.require(namePattern.MatchString(name) && len(name) >= 3 && len(name) <= longest,
-		field, "must have 3 to %d letters, digits or hyphens, and start with a letter", longest)
-}
-
-func (p *problems) checkEnum(field, value string, allowed ...string) {
-	p.require(slices.Contains(allowed, value), field, "%q is not one of %v", value, allowed)
 }

@@ -2,7 +2,6 @@ package awssim
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -119,65 +118,6 @@ func pcsFault(kind sim.FaultKind, operation string) error {
 		sim.Conflict:     conflict(&Resource{ID: "unknown"}, "Another operation is in progress."),
 		sim.AccessDenied: denied("The caller is not authorized to perform pcs:" + operation + "."),
 	}[kind]
-}
-
-func invalidRequest(reason, message string) error {
-	return &apiError{Status: http.StatusBadRequest, Code: "ValidationException", Reason: reason, Message: message}
-}
-
-func invalidField(name, format string, args ...any) error {
-	var p problems
-	p.add(name, format, args...)
-	return p.err()
-}
-
-func denied(message string) error {
-	return &apiError{Status: http.StatusForbidden, Code: "AccessDeniedException", Message: message}
-}
-
-func notFound(kind, identifier string) error {
-	return &apiError{
-		Status: http.StatusNotFound, Code: "ResourceNotFoundException", ResourceID: identifier, ResourceType: kind,
-		Message: fmt.Sprintf("The %s %s was not found.", kind, identifier),
-	}
-}
-
-func conflict(r *Resource, format string, args ...any) error {
-	return &apiError{
-		Status: http.StatusConflict, Code: "ConflictException", ResourceID: r.ID, ResourceType: r.kind(),
-		Message: fmt.Sprintf(format, args...),
-	}
-}
-
-func overQuota(format string, args ...any) error {
-	return &apiError{
-		Status: http.StatusPaymentRequired, Code: "ServiceQuotaExceededException", ServiceCode: PCS,
-		Message: fmt.Sprintf(format, args...),
-	}
-}
-
-// problems gathers a request's faults into one ValidationException.
-type problems []fieldError
-
-func (p *problems) add(field, format string, args ...any) {
-	*p = append(*p, fieldError{Name: field, Message: fmt.Sprintf(format, args...)})
-}
-
-func (p *problems) require(ok bool, field, format string, args ...any) {
-	if !ok {
-		p.add(field, format, args...)
-	}
-}
-
-func (p *problems) err() error {
-	if len(*p) == 0 {
-		return nil
-	}
-	texts := each(*p, func(f fieldError) string { return f.Name + ": " + f.Message })
-	return &apiError{
-		Status: http.StatusBadRequest, Code: "ValidationException", Reason: "fieldValidationFailed",
-		Message: strings.Join(texts, "; "), Fields: *p,
-	}
 }
 
 // address holds the members by which requests name things.

@@ -305,9 +305,3 @@ func unwrapEach(member string, data []byte) ([]string, error) {
 	}
 	return each(objects, func(object map[string]string) string { return object[member] }), nil
 }
-
-func reversed(values []string) []string {
-	values = slices.Clone(values)
-	slices.Reverse(values)
-	return values
-}
