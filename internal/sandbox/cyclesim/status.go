@@ -59,7 +59,7 @@ func (s *Server) shown(a *array) record {
 	}
 	r.set("MachineType", encode(strings.Join(r.list("MachineType"), ", ")))
 	for key, f := range r {
-		r.set(key, f.value)
+		r.set(key, f.value) // spells it in lower case
 	}
 	return r
 }
