@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What an act can do. run.sh sources this file and then the act, with the sandbox's environment set.
+# What an act can do. play_act sources this file and then the act, with the sandbox's environment set.
 # Any step that does not go as the act says stops the demo.
 
 cli_name=$(basename "$DEMO_CLI")
