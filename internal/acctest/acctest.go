@@ -16,6 +16,8 @@ import (
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
 )
 
 // Requirements is the terraform block that every configuration needs.
@@ -69,6 +71,26 @@ provider "hpc" {
   %[3]s
 }
 `, c.URL, extra.AWS, c.azureArguments(extra)+extra.Arguments)
+}
+
+// azureArguments are the provider's `azure` and `cyclecloud`. Of two keys in an object the later wins, so extras can override.
+func (c *Cloud) azureArguments(extra Provider) string {
+	return fmt.Sprintf(`
+  azure = {
+    subscription_id = %[1]q
+    access_token    = %[2]q
+    endpoints       = { resource_manager = %[3]q, prices = %[3]q }
+    %[4]s
+  }
+  cyclecloud = {
+    url               = %[5]q
+    username          = %[6]q
+    password          = %[7]q
+    secret_parameters = { %[8]s = %[9]q }
+    %[10]s
+  }
+`, azuresim.ID, azuresim.AccessToken, c.URL+azuresim.Path, extra.Azure,
+		c.URL+cyclesim.Path, cyclesim.Username, cyclesim.Password, cyclesim.SecretParameter, cyclesim.Secret, extra.CycleCloud)
 }
 
 // Config makes a whole configuration of body.

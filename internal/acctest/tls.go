@@ -7,36 +7,13 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
 	"math/big"
 	"net"
 	"testing"
 	"time"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
-	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
-
-// azureArguments are the provider's `azure` and `cyclecloud`. Of two keys in an object the later wins, so extras can override.
-func (c *Cloud) azureArguments(extra Provider) string {
-	return fmt.Sprintf(`
-  azure = {
-    subscription_id = %[1]q
-    access_token    = %[2]q
-    endpoints       = { resource_manager = %[3]q, prices = %[3]q }
-    %[4]s
-  }
-  cyclecloud = {
-    url               = %[5]q
-    username          = %[6]q
-    password          = %[7]q
-    secret_parameters = { %[8]s = %[9]q }
-    %[10]s
-  }
-`, azuresim.ID, azuresim.AccessToken, c.URL+azuresim.Path, extra.Azure,
-		c.URL+cyclesim.Path, cyclesim.Username, cyclesim.Password, cyclesim.SecretParameter, cyclesim.Secret, extra.CycleCloud)
-}
 
 // ListenTLS serves the sandbox over HTTPS too, and returns that URL and its self-signed certificate.
 // A negative serial number imitates the certificates of CycleCloud before 8.10.
