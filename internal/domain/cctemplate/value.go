@@ -67,10 +67,12 @@ func Infer(text string) Value {
 }
 
 func scalar(text string) Value {
+	// A hash such as 52e1234 has the form of a number but no value, so it would not even equal itself.
+	_, isNumber := TextOf(text).Float()
 	switch lower := strings.ToLower(text); {
 	case lower == "true" || lower == "false":
 		return Value{Kind: Bool, Text: text}
-	case numberPattern.MatchString(text):
+	case isNumber:
 		return Value{Kind: Number, Text: text}
 	default:
 		return TextOf(text)

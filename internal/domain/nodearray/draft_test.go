@@ -59,6 +59,23 @@ func TestADestroyedArrayIsNotEnabledAgainByTheTemplate(t *testing.T) {
 	expect(t, findings, "error template-stale", "enabled again")
 }
 
+// A commit hash can look like a number with an exponent too large to hold.
+func TestAHashIsText(t *testing.T) {
+	const hash = "52e1234"
+	live := snapshot()
+	live.Status.Arrays[0].Record.Set("Commit", cctemplate.TextOf(hash))
+	spec := soundSpec()
+	spec.Attributes = map[string]string{"Commit": hash}
+	if section, err := spec.Section(); !strings.Contains(section, `Commit = "`+hash+`"`) {
+		t.Errorf("the hash is not quoted (%v):\n%s", err, section)
+	}
+	draft, err := NewDraft(template(t, "Computed =", "Commit = "+hash+"\nComputed ="), Definition{Spec: spec}, nil, *live)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, draft.Stale(), "", "")
+}
+
 func TestCollateral(t *testing.T) {
 	draft, err := NewDraft(template(t), Definition{Spec: soundSpec()}, nil, *snapshot())
 	if err != nil {
@@ -84,6 +101,7 @@ func TestParametersToSend(t *testing.T) {
 		"a number":             {live: `1`, chosen: map[string]string{"MAX": "2"}, want: `2`},
 		"a flag":               {live: `null`, chosen: map[string]string{"Max": "True"}, want: `true`},
 		"a version":            {live: `"1.9"`, chosen: map[string]string{"Max": "1.10"}, want: `"1.10"`},
+		"a commit hash":        {live: `"main"`, chosen: map[string]string{"Max": "52e1234"}, want: `"52e1234"`},
 		"a list":               {live: `null`, chosen: map[string]string{"Max": `["a"]`}, want: `["a"]`},
 		"an equal value stays": {live: `"2"`, chosen: map[string]string{"Max": "2"}, want: `"2"`},
 	}
