@@ -171,31 +171,31 @@ func (f Facts) live() (Array, bool) {
 	return f.Live.Status.Array(f.Spec.Name)
 }
 
-// neighbours returns the cluster's other arrays that the scheduler uses, by name:
+// neighbours returns the cluster's other arrays that the scheduler uses, sorted by name:
 // as planned in this run, else as live, else as in the template.
-func (f Facts) neighbours() map[string]cctemplate.Record {
-	records := map[string]cctemplate.Record{}
+func (f Facts) neighbours() []Array {
+	arrays := map[string]Array{}
 	if f.Live != nil {
 		for _, array := range f.Live.Status.Arrays {
-			records[strings.ToLower(array.Name)] = array.Record
+			arrays[strings.ToLower(array.Name)] = array
 		}
 	} else if f.Template != nil {
 		for _, name := range f.Template.ArrayNames() {
 			if resolved, err := f.Template.Resolve(name); err == nil {
-				records[strings.ToLower(name)] = resolved.Record
+				arrays[strings.ToLower(name)] = Array{Name: name, Record: resolved.Record}
 			}
 		}
 	}
-	for name, spec := range f.Planned {
-		delete(records, name)
+	for key, spec := range f.Planned {
+		delete(arrays, key)
 		if spec != nil {
-			planned := Facts{Spec: *spec, Template: f.Template, Live: f.Live}
-			records[name], _ = planned.effective(&rule.Report{})
+			record, _ := Facts{Spec: *spec, Template: f.Template, Live: f.Live}.effective(&rule.Report{})
+			arrays[key] = Array{Name: spec.Name, Record: record}
 		}
 	}
-	delete(records, strings.ToLower(f.Spec.Name))
-	maps.DeleteFunc(records, func(_ string, record cctemplate.Record) bool { return !autoscales(record) })
-	return records
+	delete(arrays, strings.ToLower(f.Spec.Name))
+	maps.DeleteFunc(arrays, func(_ string, array Array) bool { return !autoscales(array.Record) })
+	return slices.SortedFunc(maps.Values(arrays), func(a, b Array) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // Label names the array in findings.

@@ -205,6 +205,18 @@ func TestCheck(t *testing.T) {
 		"the same, offline":   {func(f *Facts) { f.Spec.Partition, f.Live, f.Offline = "htc", nil, true }, "error nodearray-partition", "share"},
 		"dynamic into static": {func(f *Facts) { f.Spec.Partition, f.Spec.Configuration = "htc", dynamic }, "error nodearray-partition", "share"},
 		"rival is leaving":    {func(f *Facts) { f.Spec.Partition, f.Planned = "htc", map[string]*Spec{"htc": nil} }, "", ""},
+		"rival's name has capitals": {func(f *Facts) {
+			f.Spec.Partition = "GPU"
+			add(f, liveArray("GPU", `{}`))
+		}, "error nodearray-partition", `"spot" and "GPU"`},
+		"the same, in the template": {func(f *Facts) {
+			f.Template = template(t, "[parameters P]", "[[nodearray GPU]]\n[parameters P]")
+			f.Spec.Partition, f.Live, f.Offline = "GPU", nil, true
+		}, "error nodearray-partition", `"spot" and "GPU"`},
+		"partitions differ in case": {func(f *Facts) {
+			f.Spec.Partition = "gpu"
+			add(f, liveArray("GPU", `{}`))
+		}, "", ""},
 		"rival is planned": {func(f *Facts) {
 			f.Planned = map[string]*Spec{"twin": {Name: "twin", Scheduler: Slurm, Partition: "spot"}}
 		}, "error nodearray-partition", "twin"},

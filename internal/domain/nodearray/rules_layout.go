@@ -2,7 +2,6 @@ package nodearray
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
@@ -45,12 +44,10 @@ func checkPartition(f Facts, record cctemplate.Record, report *rule.Report) {
 			Because("Slurm's autoscaler makes one partition for each size, finds the name %q repeated, and disables it with only a log line. "+
 				"Keep one size, or make it a dynamic partition with %s.", s.Partition, makeDynamic))
 	}
-	neighbours := f.neighbours()
-	for _, name := range slices.Sorted(maps.Keys(neighbours)) {
-		other := neighbours[name]
-		partition := other.Get(keySlurmPartition)
-		if partition.Literal() && cmp.Or(partition.String(), name) == s.Partition && (!isDynamic(record) || !isDynamic(other)) {
-			report.Add(nodearrayPartition.At(rule.Attr(argPartition), "Nodearrays %q and %q share partition %q", s.Name, name, s.Partition).
+	for _, other := range f.neighbours() {
+		partition := other.Record.Get(keySlurmPartition)
+		if partition.Literal() && cmp.Or(partition.String(), other.Name) == s.Partition && (!isDynamic(record) || !isDynamic(other.Record)) {
+			report.Add(nodearrayPartition.At(rule.Attr(argPartition), "Nodearrays %q and %q share partition %q", s.Name, other.Name, s.Partition).
 				Because("Slurm's autoscaler disables a static partition whose name is repeated, with only a log line. "+
 					"Choose another partition, or make both arrays dynamic with %s.", makeDynamic))
 		}

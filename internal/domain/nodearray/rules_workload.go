@@ -61,8 +61,8 @@ func checkWorkload(f Facts, report *rule.Report) {
 }
 
 func (f Facts) hasRegularNeighbour() bool {
-	for _, record := range f.neighbours() {
-		if !record.Get(keyInterruptible).Is(true) {
+	for _, other := range f.neighbours() {
+		if !other.Record.Get(keyInterruptible).Is(true) {
 			return true
 		}
 	}
