@@ -24,6 +24,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/perrun"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
@@ -122,7 +123,7 @@ type Client struct {
 	credentials aws.CredentialsProvider
 	defaultTags map[string]string
 	clock       serverClock
-	locks       locks
+	locks       perrun.Locks
 
 	clusters     memo[string, pcs.Cluster]
 	groups       memo[pcs.Ref, pcs.Group]

@@ -58,7 +58,7 @@ func (c *Client) fetchTaggedCluster(ctx context.Context, id string) (pcs.Cluster
 // CreateCluster returns the cluster's Object as soon as it exists, also with an error.
 func (c *Client) CreateCluster(ctx context.Context, wanted pcs.Cluster) (pcs.Object, error) {
 	// PCS creates one cluster at a time in an account and region.
-	release, err := c.locks.acquire(ctx, "the list of clusters")
+	release, err := c.lock(ctx, "the list of clusters")
 	if err != nil {
 		return pcs.Object{}, err
 	}

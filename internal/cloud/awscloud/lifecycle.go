@@ -73,7 +73,7 @@ func (c *Client) recoverCreate(ctx context.Context, ref pcs.Ref, cause error) (p
 // exclusively runs a change to an object, given by ids, once this process's
 // other changes and any operation in the cloud are over.
 func (c *Client) exclusively(ctx context.Context, ref pcs.Ref, change func() error) error {
-	release, err := c.locks.acquire(ctx, lockID(ref))
+	release, err := c.lock(ctx, lockID(ref))
 	if err != nil {
 		return err
 	}
@@ -84,6 +84,15 @@ func (c *Client) exclusively(ctx context.Context, ref pcs.Ref, change func() err
 	}
 	defer c.forget(object)
 	return change()
+}
+
+// lock keeps this process's writes to one object apart. Against other
+// processes there is only PCS's ConflictException, which is retried.
+func (c *Client) lock(ctx context.Context, id string) (release func(), err error) {
+	if release, err = c.locks.Acquire(ctx, id); err != nil {
+		return nil, fmt.Errorf("waiting for another change to %s: %w", id, err)
+	}
+	return release, nil
 }
 
 func lockID(ref pcs.Ref) string {

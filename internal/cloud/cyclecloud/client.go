@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -56,7 +55,7 @@ type Client struct {
 	signIn   signIn
 	redactor redactor
 
-	locks      sync.Map // by cluster name in lower case: chan struct{}
+	locks      perrun.Locks
 	statuses   perrun.Cache[*nodearray.Status]
 	parameters perrun.Cache[nodearray.Parameters]
 }
@@ -222,17 +221,13 @@ func (c *Client) refusal(r request, resp *http.Response, body []byte) (int, erro
 
 // lock keeps this process's writes to a cluster apart. The server has no version check.
 func (c *Client) lock(ctx context.Context, cluster string) (unlock func(), err error) {
-	key := strings.ToLower(cluster)
-	entry, _ := c.locks.LoadOrStore(key, make(chan struct{}, 1))
-	turn, _ := entry.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-		return func() {
-			c.statuses.Forget(cluster)
-			c.parameters.Forget(cluster)
-			<-turn
-		}, nil
-	case <-ctx.Done():
-		return nil, fmt.Errorf("waiting for another write to cluster %q: %w", cluster, ctx.Err())
+	release, err := c.locks.Acquire(ctx, strings.ToLower(cluster))
+	if err != nil {
+		return nil, fmt.Errorf("waiting for another write to cluster %q: %w", cluster, err)
 	}
+	return func() {
+		c.statuses.Forget(cluster)
+		c.parameters.Forget(cluster)
+		release()
+	}, nil
 }

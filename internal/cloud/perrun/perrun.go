@@ -1,4 +1,4 @@
-// Package perrun remembers what a cloud answered for the length of one plan or apply.
+// Package perrun holds what a cloud's client keeps for the length of one plan or apply: answers and locks.
 package perrun
 
 import (
