@@ -22,9 +22,11 @@ var errEmptyReply = errors.New("AWS sent a reply without the expected content")
 
 func notFound(label string) error { return fmt.Errorf("%s: %w", label, ErrNotFound) }
 
+func isNotFound(err error) bool { return errors.Is(err, ErrNotFound) }
+
 // IgnoreNotFound returns any error but ErrNotFound.
 func IgnoreNotFound(err error) error {
-	if errors.Is(err, ErrNotFound) {
+	if isNotFound(err) {
 		return nil
 	}
 	return err

@@ -3,7 +3,6 @@ package awscloud
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -145,7 +144,7 @@ func (c *Client) moveGroup(ctx context.Context, held, next pcs.Group) (err error
 		}
 	}
 	if held.MayHaveCopy() && !next.KeepsCopy() {
-		return c.DeleteCopy(ctx, held.ID)
+		return c.deleteCopy(ctx, held.ID)
 	}
 	return nil
 }
@@ -178,7 +177,7 @@ func (c *Client) DeleteGroup(ctx context.Context, ref pcs.Ref, mayHaveCopy bool)
 		}
 		// Once the group is gone, only an association would come back for its copy.
 		if mayHaveCopy = mayHaveCopy || held.MayHaveCopy(); err == nil && mayHaveCopy && held.BlockOwner() == "" {
-			mayHaveCopy, err = false, c.DeleteCopy(ctx, held.ID)
+			mayHaveCopy, err = false, c.deleteCopy(ctx, held.ID)
 		}
 		return err
 	}
@@ -189,7 +188,5 @@ func (c *Client) DeleteGroup(ctx context.Context, ref pcs.Ref, mayHaveCopy bool)
 	if IgnoreNotFound(err) != nil || !mayHaveCopy {
 		return err
 	}
-	return cmp.Or(c.DeleteCopy(ctx, ref.Child), err)
+	return cmp.Or(c.deleteCopy(ctx, ref.Child), err)
 }
-
-var errNoTemplate = errors.New("its launch template is managed by PCS, and a Capacity Block needs a custom one")

@@ -160,10 +160,12 @@ func (c *Client) Unlink(ctx context.Context, link Association) error {
 		return stated.Park(base), err
 	})
 	if errors.Is(err, ErrNotFound) {
-		return cmp.Or(c.DeleteCopy(ctx, link.Group.Child), err)
+		return cmp.Or(c.deleteCopy(ctx, link.Group.Child), err)
 	}
 	return err
 }
+
+var errNoTemplate = errors.New("its launch template is managed by PCS, and a Capacity Block needs a custom one")
 
 // statedOnBase states a group on its user's template. Where an outside edit left it on the
 // copy, or on a template that is unusable as a base, the copy's record of the base is used.

@@ -109,7 +109,7 @@ func (c *Client) UpdateQueue(ctx context.Context, ref pcs.Ref, edit func(*pcs.Qu
 }
 
 func (c *Client) sendQueue(ctx context.Context, held, next pcs.Queue) error {
-	if held.SameConfiguration(next) && !failed(held.Status) {
+	if held.SameConfiguration(next) && !held.Status.Failed() {
 		return nil
 	}
 	joining := slices.DeleteFunc(slices.Clone(next.GroupIDs), func(id string) bool { return slices.Contains(held.GroupIDs, id) })

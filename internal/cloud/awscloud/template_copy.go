@@ -149,8 +149,8 @@ func (c *Client) recordedBase(ctx context.Context, groupID string) (pcs.Template
 	return pcs.TemplateRef{}, err
 }
 
-// DeleteCopy deletes a group's copy, if it has one.
-func (c *Client) DeleteCopy(ctx context.Context, groupID string) error {
+// deleteCopy deletes a group's copy, if it has one.
+func (c *Client) deleteCopy(ctx context.Context, groupID string) error {
 	// Looking first spares those who never had a copy the permission to delete one.
 	versions, err := c.fetchCopy(ctx, groupID)
 	if err == nil && len(versions) > 0 {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -56,8 +55,6 @@ func pollBriefly(ctx context.Context, patience time.Duration, call func() error,
 // consistencyLag is how long a thing that was just created may go unfound.
 const consistencyLag = 2 * time.Second
 
-func isNotFound(err error) bool { return errors.Is(err, ErrNotFound) }
-
 // settle waits until an object's status stops changing.
 func (c *Client) settle(ctx context.Context, ref pcs.Ref) (object pcs.Object, err error) {
 	err = poll(ctx, func() (err error) {
@@ -74,14 +71,12 @@ func (c *Client) settle(ctx context.Context, ref pcs.Ref) (object pcs.Object, er
 func (c *Client) awaitSuccess(ctx context.Context, ref pcs.Ref) error {
 	return pollBriefly(ctx, consistencyLag, func() error {
 		object, err := c.settle(ctx, ref)
-		if err == nil && failed(object.Status) {
+		if err == nil && object.Status.Failed() {
 			return failure(object)
 		}
 		return err
 	}, isNotFound)
 }
-
-func failed(status pcs.Status) bool { return strings.HasSuffix(string(status), "_FAILED") }
 
 // idleRetries is how often a conflict is retried when no operation can be seen to cause it.
 const idleRetries = 3

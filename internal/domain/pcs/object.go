@@ -52,6 +52,9 @@ const (
 // Busy reports whether the status will change by itself.
 func (s Status) Busy() bool { return strings.HasSuffix(string(s), "ING") }
 
+// Failed reports whether the last create, update or delete failed.
+func (s Status) Failed() bool { return strings.HasSuffix(string(s), "_FAILED") }
+
 // Object is what clusters, node groups and queues have in common.
 type Object struct {
 	Kind Kind
