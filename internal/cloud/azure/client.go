@@ -4,12 +4,10 @@ package azure
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -18,14 +16,13 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/endpoint"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/perrun"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
 )
 
-// Config says how to reach Azure. All but SubscriptionID may be empty, and that too for Token.
+// Config says how to reach Azure. Every member is optional, except that Market needs SubscriptionID.
 type Config struct {
 	SubscriptionID string
 	// Government chooses Azure Government. The China cloud has no Spot.
@@ -45,7 +42,8 @@ type Client struct {
 	options    arm.ClientOptions
 	prices     *url.URL
 	credential func() (azcore.TokenCredential, error)
-	tokenCache tokenCache
+	// tokenCache spares a run of the Azure CLI for every call, since that credential keeps no token.
+	tokenCache perrun.Cache[azcore.AccessToken]
 
 	sizeCache     perrun.Cache[map[string]nodearray.Size]
 	quotaCache    perrun.Cache[*nodearray.Quota]
@@ -93,76 +91,6 @@ func New(config Config) (*Client, error) {
 	}
 	c.credential = sync.OnceValues(c.newCredential)
 	return c, nil
-}
-
-// newCredential builds azidentity's chain. A managed identity is used only on request, through
-// AZURE_TOKEN_CREDENTIALS: probing for one stalls every plan that runs outside Azure.
-func (c *Client) newCredential() (azcore.TokenCredential, error) {
-	options, private := c.options.ClientOptions, c.config.AuthorityURL != ""
-	if c.config.ClientSecret != "" {
-		return azidentity.NewClientSecretCredential(c.config.TenantID, c.config.ClientID, c.config.ClientSecret,
-			&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: private})
-	}
-	if os.Getenv("AZURE_TOKEN_CREDENTIALS") != "" {
-		return azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{
-			ClientOptions: options, DisableInstanceDiscovery: private, TenantID: c.config.TenantID,
-		})
-	}
-	if credential, err := azidentity.NewEnvironmentCredential(&azidentity.EnvironmentCredentialOptions{
-		ClientOptions: options, DisableInstanceDiscovery: private,
-	}); err == nil {
-		return credential, nil
-	}
-	if credential, err := azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
-		ClientOptions: options, DisableInstanceDiscovery: private, TenantID: c.config.TenantID, ClientID: c.config.ClientID,
-	}); err == nil {
-		return credential, nil
-	}
-	return azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: c.config.TenantID})
-}
-
-// Token signs in to Entra for another audience, such as a CycleCloud server.
-func (c *Client) Token(ctx context.Context, scope string) (string, error) {
-	token, err := c.tokenCache.get(ctx, scope, func() (azcore.AccessToken, error) {
-		credential, err := c.credential()
-		if err != nil {
-			return azcore.AccessToken{}, err
-		}
-		return credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{scope}})
-	})
-	if err != nil {
-		return "", errors.New(brief(err))
-	}
-	return token, nil
-}
-
-// tokenCache spares a run of the Azure CLI for every call, since that credential keeps no token.
-type tokenCache struct {
-	perrun.Cache[azcore.AccessToken]
-}
-
-func (t *tokenCache) get(ctx context.Context, scope string, fetch func() (azcore.AccessToken, error)) (string, error) {
-	const margin = 5 * time.Minute
-	load := func(context.Context) (azcore.AccessToken, error) { return fetch() }
-	token, err := t.Get(ctx, scope, load)
-	if err == nil && time.Until(token.ExpiresOn) < margin {
-		t.Forget(scope)
-		token, err = t.Get(ctx, scope, load)
-	}
-	return token.Token, err
-}
-
-type fixedToken string
-
-func (t fixedToken) GetToken(context.Context, policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	return azcore.AccessToken{Token: string(t), ExpiresOn: time.Now().Add(time.Hour)}, nil
-}
-
-func (c *Client) managerCredential() (azcore.TokenCredential, error) {
-	if c.config.AccessToken != "" {
-		return fixedToken(c.config.AccessToken), nil
-	}
-	return c.credential()
 }
 
 // brief puts an SDK error, which can run to a page, on one line.
