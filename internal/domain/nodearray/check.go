@@ -108,15 +108,6 @@ func Check(f Facts) rule.Report {
 	return report
 }
 
-// record holds the Spec's own attributes.
-func (s Spec) record() cctemplate.Record {
-	record := cctemplate.Record{}
-	for _, attribute := range s.settings() {
-		record.Set(attribute.Key, attribute.Value)
-	}
-	return record
-}
-
 // effective returns the array's attributes, and whether the inherited ones are among them.
 func (f Facts) effective(report *rule.Report) (cctemplate.Record, bool) {
 	own := f.Spec.record()
@@ -197,6 +188,3 @@ func (f Facts) neighbours() []Array {
 	maps.DeleteFunc(arrays, func(_ string, array Array) bool { return !autoscales(array.Record) })
 	return slices.SortedFunc(maps.Values(arrays), func(a, b Array) int { return strings.Compare(a.Name, b.Name) })
 }
-
-// Label names the array in findings.
-func (s Spec) Label() string { return `nodearray "` + s.Name + `"` }

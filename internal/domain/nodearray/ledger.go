@@ -54,7 +54,7 @@ func (l *Ledger) Hold(cluster, name string) {
 	l.held[[2]string{cluster, strings.ToLower(name)}] = true
 }
 
-// Holds reports whether Hold was called for an array.
+// Holds reports whether an array is in this run's state, as far as Hold has been told.
 func (l *Ledger) Holds(cluster, name string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

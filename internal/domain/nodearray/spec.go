@@ -60,6 +60,18 @@ func (s Spec) Section() (string, error) {
 	return cctemplate.RenderArray(s.Name, s.settings())
 }
 
+// record holds the Spec's own attributes.
+func (s Spec) record() cctemplate.Record {
+	record := cctemplate.Record{}
+	for _, attribute := range s.settings() {
+		record.Set(attribute.Key, attribute.Value)
+	}
+	return record
+}
+
+// Label names the array in findings.
+func (s Spec) Label() string { return `nodearray "` + s.Name + `"` }
+
 // settings is an ordered list of attributes with distinct keys.
 type settings []cctemplate.Attribute
 

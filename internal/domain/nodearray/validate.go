@@ -164,7 +164,7 @@ func (v *validation) entries(argument, prefix string, entries map[string]string)
 			v.check(at, err)
 		} else if other, found := find(slices.Sorted(maps.Keys(owned)), clashes); found {
 			v.refuse(at, "The argument %s writes that. Set it there.", owned[other])
-		} else if _, found := find(reserved, clashes); found || holdsAny(prefix+key, implied) {
+		} else if _, found := find(reserved, clashes); found || nestsWithAny(prefix+key, implied) {
 			v.refuse(at, "That key is reserved for CycleCloud or the provider.")
 		} else if other, found := find(keys[:i], func(other string) bool { return overlap(key, other) }); found {
 			v.refuse(at, "It collides with %q: keys ignore letter case, and dots nest.", other)
@@ -174,8 +174,8 @@ func (v *validation) entries(argument, prefix string, entries map[string]string)
 	}
 }
 
-// holdsAny reports whether a key lies above or below one of the settings. Replacing one is allowed.
-func holdsAny(key string, list settings) bool {
+// nestsWithAny reports whether a key lies above or below one of the settings. Replacing one is allowed.
+func nestsWithAny(key string, list settings) bool {
 	return slices.ContainsFunc(list, func(a cctemplate.Attribute) bool { return overlap(key, a.Key) && !strings.EqualFold(key, a.Key) })
 }
 

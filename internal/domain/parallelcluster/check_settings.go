@@ -20,7 +20,7 @@ var instead = map[string]string{
 func (c checker) deniedForCluster() []string {
 	denied := strings.Fields(`Epilog GresTypes LaunchParameters Prolog ReconfigFlags ResumeFailProgram ResumeProgram ResumeTimeout
 		SlurmctldHost SlurmctldLogFile SlurmctldParameters SlurmdLogFile SlurmUser SuspendExcNodes SuspendProgram SuspendTime TaskPlugin TreeWidth`)
-	if c.Version <= 8 {
+	if c.Version < sinceCommunicationParameters {
 		denied = append(denied, "CommunicationParameters")
 	}
 	if !c.given.root.get("Scheduling", "SlurmSettings", "Database").isNull() {

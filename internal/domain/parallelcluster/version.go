@@ -12,12 +12,13 @@ type Version int
 
 // The releases that brought what this package depends on.
 const (
-	sinceCustomSettings    Version = 6
-	sinceJobLevelScaling   Version = 7
-	sinceScalingStrategy   Version = 8
-	sinceCapacityBlocks    Version = 8
-	sinceResizeByTerminate Version = 9
-	newestVersion          Version = 999
+	sinceCustomSettings          Version = 6
+	sinceJobLevelScaling         Version = 7
+	sinceScalingStrategy         Version = 8
+	sinceCapacityBlocks          Version = 8
+	sinceResizeByTerminate       Version = 9
+	sinceCommunicationParameters Version = 9
+	newestVersion                Version = 999
 )
 
 var versionForm = regexp.MustCompile(`^v?([1-9]\d?)\.(\d{1,2})(?:\.\d+\w*)?$`)

@@ -21,9 +21,9 @@ type Expiry struct {
 	Warning time.Duration
 }
 
-func (e Expiry) over() bool {
-	return e.Block.Dead() || !e.Block.End.IsZero() && !e.Now.Before(e.Block.UsableUntil())
-}
+func (e Expiry) over() bool { return e.Block.Dead() || e.timeIsUp() }
+
+func (e Expiry) timeIsUp() bool { return !e.Block.End.IsZero() && !e.Now.Before(e.Block.UsableUntil()) }
 
 // Due reports whether Check has anything to say, so that queues are read only then.
 func (e Expiry) Due() bool {
@@ -36,19 +36,20 @@ func (e Expiry) Check(report *rule.Report, queues fact.Of[[]Queue]) {
 	switch {
 	case e.over():
 		ended := "is " + e.Block.State + " in EC2"
-		if !e.Block.End.IsZero() && !e.Now.Before(e.Block.UsableUntil()) {
+		if e.timeIsUp() {
 			ended = "was usable until " + stamp(e.Block.UsableUntil())
 		}
 		report.Add(blockExpired.At(atReservation, "The Capacity Block of %s has expired", e.Name).
-			Because("%s %s, so the group launches nothing. %s Either give the group a new block, or %s.", e.Block.ID, ended, pending(queues), newGroup))
+			Because("%s %s, so the group launches nothing. %s Either give the group a new block, or %s.", e.Block.ID, ended, jobOutlook(queues), newGroup))
 	case e.Due():
 		report.Add(blockExpiring.At(atReservation, "The Capacity Block of %s ends in %s", e.Name, span(e.Block.UsableUntil().Sub(e.Now))).
 			Because("EC2 starts to terminate the instances of %s at %s. %s Unless you extend the block, either give the group a new one then, or %s now.",
-				e.Block.ID, stamp(e.Block.UsableUntil()), pending(queues), newGroup))
+				e.Block.ID, stamp(e.Block.UsableUntil()), jobOutlook(queues), newGroup))
 	}
 }
 
-func pending(queues fact.Of[[]Queue]) string {
+// jobOutlook says what the end of a block means for the jobs in its group's queues.
+func jobOutlook(queues fact.Of[[]Queue]) string {
 	alone := slices.DeleteFunc(slices.Clone(queues.Value), func(queue Queue) bool { return len(queue.GroupIDs) > 1 })
 	shared := slices.DeleteFunc(slices.Clone(queues.Value), func(queue Queue) bool { return len(queue.GroupIDs) == 1 })
 	const strandedJobs, movableJobs = "With the block over, jobs in %s stay pending.", "Jobs in %s stay pending unless they fit another group there."

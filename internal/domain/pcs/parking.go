@@ -123,7 +123,7 @@ func (g Group) onBase() Group {
 // Stated returns a group that PCS holds as its user would state it.
 func (g Group) Stated() Group {
 	stated := g.onBase()
-	stated.Tags = wishless(g.Tags)
+	stated.Tags = withoutWanted(g.Tags)
 	least, most, wants := g.wantedCounts()
 	if g.Parked() {
 		stated.PurchaseOption, stated.Min, stated.Max = CapacityBlock, least, most
@@ -135,17 +135,17 @@ func (g Group) Stated() Group {
 	return stated
 }
 
-func wishless(tags Tags) Tags {
+func withoutWanted(tags Tags) Tags {
 	return tags.with(tagWantedCounts, "").with(tagWantedSubnets, "").with(tagWantedTemplate, "")
 }
 
-func (g Group) wishing() Tags {
+func (g Group) tagsWithWantedCounts() Tags {
 	return g.Tags.with(tagWantedCounts, fmt.Sprintf("min=%d max=%d", g.Min, g.Max))
 }
 
 // Park returns a stated group as PCS holds it with no block. Template is the stated one.
 func (g Group) Park(template Template) Group {
-	g.Tags = g.wishing()
+	g.Tags = g.tagsWithWantedCounts()
 	g.PurchaseOption, g.SpotStrategy, g.Min, g.Max = OnDemand, "", 0, 0
 	if template.TargetsBlock() {
 		g.Copy = TemplateCopy{Base: template.Ref}
@@ -162,7 +162,7 @@ func (g Group) Link(block Reservation) Group {
 
 // HoldBack returns a stated group as PCS holds it while its capacity waits for another block.
 func (g Group) HoldBack(linked Group) Group {
-	g.Tags = g.wishing().with(tagWantedSubnets, strings.Join(g.SubnetIDs, " ")).with(tagWantedTemplate, g.Template.String())
+	g.Tags = g.tagsWithWantedCounts().with(tagWantedSubnets, strings.Join(g.SubnetIDs, " ")).with(tagWantedTemplate, g.Template.String())
 	g.Capacity, g.Copy = linked.Capacity, linked.Copy
 	return g
 }

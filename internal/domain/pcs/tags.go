@@ -83,7 +83,7 @@ func (t Tags) WithUsers(users map[string]string) Tags {
 
 // TagChange turns one set of tags into another, around an update of the object.
 type TagChange struct {
-	// Before is written first, so that a claim or a wish is on record if the update fails halfway.
+	// Before is written first, so that a claim or a wanted value is on record if the update fails halfway.
 	Before Tags
 	// After is written once the update has succeeded, and then Removed is removed.
 	After   Tags

@@ -74,8 +74,8 @@ func (s Subject) checkRetired(report *rule.Report, cluster screened) {
 	if !cluster.Lists("SchedulerParameters", retiredOption) {
 		return
 	}
-	if version, known := s.Version.For(report, SettingVersion); known && version >= retiredIn {
-		report.Add(SettingVersion.At(cluster.path("SchedulerParameters"), "%s of %s is gone from Slurm %s", retiredOption, s.Name, retiredIn).
+	if version, known := s.Version.For(report, settingVersion); known && version >= retiredIn {
+		report.Add(settingVersion.At(cluster.path("SchedulerParameters"), "%s of %s is gone from Slurm %s", retiredOption, s.Name, retiredIn).
 			Because("Remove it from SchedulerParameters."))
 	}
 }

@@ -39,8 +39,7 @@ var (
 		ID: "setting-duplicate", Severity: rule.Error, Fixed: true, Area: areaSettings,
 		FiresWhen: "One name is given twice, in different letter cases.",
 	})
-	// SettingVersion is also used for arguments that need a newer Slurm.
-	SettingVersion = rule.Register(rule.Rule{
+	settingVersion = rule.Register(rule.Rule{
 		ID: "setting-version", Severity: rule.Error, Area: areaSettings, Source: sourceSettings,
 		Inputs: slices.Concat(settingInputs, []string{"slurm_version", "scale_down_idle_seconds", "min_instance_count", "accounting", "slurm_rest"}),
 		FiresWhen: "A setting or argument needs a newer Slurm, whose first version the finding names, or was retired in this one. " +
@@ -60,11 +59,11 @@ func (s Subject) Needs(report *rule.Report, since Version, at rule.Path, feature
 	if since == 0 {
 		return true
 	}
-	version, known := s.Version.For(report, SettingVersion)
+	version, known := s.Version.For(report, settingVersion)
 	if !known || version >= since {
 		return true
 	}
-	report.Add(SettingVersion.At(at, "%s of %s needs Slurm %s", feature, s.Name, since).
+	report.Add(settingVersion.At(at, "%s of %s needs Slurm %s", feature, s.Name, since).
 		Because("The cluster runs Slurm %s. Upgrade it to %s or later, or remove this.", version, since))
 	return false
 }

@@ -62,7 +62,7 @@ func Derive(types []hardware.Spec, version Version, custom Custom) Topology {
 }
 
 func deriveLayout(types []hardware.Spec, version Version, settings Settings) Topology {
-	cores, _ := shared(types, func(spec hardware.Spec) int { return spec.Cores })
+	cores, _ := shared(types, KindCore.count)
 	if sockets, err := strconv.Atoi(settings.Get("Sockets")); err == nil && sockets > 0 {
 		return Topology{Cores: cores, Sockets: sockets, SocketKind: chosenKind(settings), Origin: OriginCustom}
 	}

@@ -92,7 +92,7 @@ func TestSocketsTimesCoresPerSocketIsCores(t *testing.T) {
 				n := node(t, spec.Name, version, settings, "")
 				var report rule.Report
 				n.Check(&report)
-				refused := slices.ContainsFunc(report.Findings, func(f rule.Finding) bool { return f.Rule == socketsDivide || f.Rule == SettingVersion })
+				refused := slices.ContainsFunc(report.Findings, func(f rule.Finding) bool { return f.Rule == socketsDivide || f.Rule == settingVersion })
 				if wrong := sockets > 0 && (version < V2511 || spec.Cores%sockets != 0); refused != wrong {
 					t.Fatalf("%s on %s with %q: refused is %t", spec.Name, version, settings, refused)
 				}
