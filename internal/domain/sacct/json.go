@@ -18,11 +18,11 @@ type jsonJob struct {
 	Partition string     `json:"partition"`
 	Nodes     string     `json:"nodes"`
 	Time      *struct {
-		Submission jsonNumber `json:"submission"`
-		Start      jsonNumber `json:"start"`
-		End        jsonNumber `json:"end"`
-		Elapsed    jsonNumber `json:"elapsed"`
-		Limit      jsonNumber `json:"limit"`
+		Submission jsonNumber  `json:"submission"`
+		Start      jsonNumber  `json:"start"`
+		End        jsonNumber  `json:"end"`
+		Elapsed    *jsonNumber `json:"elapsed"`
+		Limit      jsonNumber  `json:"limit"`
 	} `json:"time"`
 	State struct {
 		Current jsonStates `json:"current"`
@@ -152,10 +152,18 @@ func (r jsonReader) readJob() error {
 	if job.ID == 0 || job.Time == nil {
 		return errors.New(`it lacks "job_id" or "time", so it is not from sacct --json`)
 	}
-	if max(job.Time.Submission, job.Time.Start, job.Time.End, job.Time.Start+job.Time.Elapsed) > latestTime {
+	if max(job.Time.Submission, job.Time.Start, job.Time.End, job.Time.Start+job.elapsed()) > latestTime {
 		return errors.New("its times are not seconds since 1970")
 	}
 	return r.jobs.add(job.record())
+}
+
+// elapsed is -1 where a trimmed export lacks it.
+func (j *jsonJob) elapsed() jsonNumber {
+	if j.Time.Elapsed == nil {
+		return -1
+	}
+	return *j.Time.Elapsed
 }
 
 func (j *jsonJob) record() record {
@@ -181,7 +189,7 @@ func (j *jsonJob) record() record {
 			CPUs: size.cpus, GPUs: size.gpus(), MemoryMiB: size.memoryMiB,
 		},
 		nodeList: j.Nodes,
-		elapsed:  int64(j.Time.Elapsed),
+		elapsed:  int64(j.elapsed()),
 		active:   slices.ContainsFunc(j.State.Current, isActive),
 	}
 }

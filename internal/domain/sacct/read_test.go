@@ -231,6 +231,15 @@ func TestTheReadersOwnZoneChangesNothing(t *testing.T) {
 	}
 }
 
+// Taken for 0, a missing elapsed would make a job of one hour look like a change of the clock.
+func TestJSONWithoutElapsedKeepsItsEnd(t *testing.T) {
+	job := mustRead(t, `{"jobs": [{"job_id": 1, "nodes": "n1", "time": {"start": 1700000000, "end": 1700003600},
+		"tres": {"allocated": [{"type": "cpu", "count": 4}]}}]}`).Jobs[0]
+	if seconds := job.End - job.Start; seconds != 3600 {
+		t.Errorf("the job ran for %d seconds", seconds)
+	}
+}
+
 func TestPublishedJSON(t *testing.T) {
 	for name, want := range map[string][3]int64{"sacct-22.05.json": {4, 16, 124403}, "sacct-23.11.json": {1, 2, 7200 * 60}} {
 		text, err := os.ReadFile("../../../../shared/samples/traces/" + name)
