@@ -56,6 +56,12 @@ func (r *Runtime) SkipRefresh(diags *diag.Diagnostics) bool {
 	return r.Offline
 }
 
+// PrivateState stands for the framework's type of a resource's private state, which is not exported.
+type PrivateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
+}
+
 // Resource gives the resource that embeds it the Runtime, which is nil in `validate`.
 type Resource struct{ Runtime *Runtime }
 

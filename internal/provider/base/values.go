@@ -82,11 +82,19 @@ func CountOrNull(count int) types.Int64 {
 	return types.Int64Value(int64(count))
 }
 
+// Members is nil for a null, unknown or zero object. The map is the object's own: clone it to change it.
+func Members(object tftypes.Value) (members map[string]tftypes.Value) {
+	if object.IsNull() || object.As(&members) != nil {
+		return nil
+	}
+	return members
+}
+
 // Changes lists the top-level attributes that differ between a raw prior state
 // and a raw plan, apart from the ignored ones. It is nil for a new object.
 func Changes(state, plan tftypes.Value, ignored ...string) rule.Changes {
-	var before, after map[string]tftypes.Value
-	if state.IsNull() || state.As(&before) != nil || plan.As(&after) != nil {
+	before, after := Members(state), Members(plan)
+	if before == nil {
 		return nil
 	}
 	changes := rule.Changes{}

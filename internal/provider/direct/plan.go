@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
 // PlanResourceChange hands a request that it cannot read to the framework. It
@@ -78,7 +80,7 @@ func (all attributes) rewriteUnset(config, object tftypes.Value, replace rewrite
 		}
 		return tftypes.NewValue(object.Type(), elements)
 	}
-	configured, members := membersOf(config), maps.Clone(membersOf(object))
+	configured, members := base.Members(config), maps.Clone(base.Members(object))
 	for name, a := range all {
 		members[name] = a.members.rewriteUnset(configured[name], members[name], replace)
 		if !configured[name].IsNull() {

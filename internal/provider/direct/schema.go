@@ -150,15 +150,7 @@ func (t *resourceType) unmarshal(encoded *tfprotov6.DynamicValue) (tftypes.Value
 	return value, err == nil
 }
 
-// membersOf is empty for a null or unknown object. The map is the object's own, and must not be changed.
-func membersOf(object tftypes.Value) (members map[string]tftypes.Value) {
-	if isPresent(object) && object.As(&members) == nil {
-		return members
-	}
-	return nil
-}
-
-// elementsOf is like membersOf, for a list.
+// elementsOf is like base.Members, for a list.
 func elementsOf(list tftypes.Value) (elements []tftypes.Value) {
 	if isPresent(list) && list.As(&elements) == nil {
 		return elements

@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
 // ValidateResourceConfig passes a faultless configuration. Any other goes to the framework, which words the faults.
@@ -38,7 +40,7 @@ func (s *server) faultless(ctx context.Context, req *tfprotov6.ValidateResourceC
 }
 
 func (all attributes) accept(ctx context.Context, config tfsdk.Config, at path.Path, object tftypes.Value) bool {
-	members := membersOf(object)
+	members := base.Members(object)
 	for name, a := range all {
 		if !a.accepts(ctx, config, at.AtName(name), members[name]) {
 			return false

@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
 // codec converts between a raw object and a model whose fields are all attr.Values.
@@ -49,7 +51,7 @@ func (r *pcsResource[M, P]) codec(ctx context.Context) codec {
 }
 
 func (r *pcsResource[M, P]) decode(ctx context.Context, object tftypes.Value, diags *diag.Diagnostics) P {
-	return r.fill(ctx, attributesOf(object), diags)
+	return r.fill(ctx, base.Members(object), diags)
 }
 
 // fill makes a model from an object's attributes. Those that are absent become null.

@@ -3,6 +3,7 @@ package pcsres
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -86,12 +87,12 @@ func (d *objectDataSource[M, P]) Read(ctx context.Context, req datasource.ReadRe
 		resp.Diagnostics.AddError("Cannot read "+ref.Label(), err.Error())
 		return
 	}
-	described := attributesOf(d.resource.describe(ctx, &reading{Inspector: d.Runtime.PCS, client: client, showAll: true}, object, &resp.Diagnostics))
+	described := maps.Clone(base.Members(d.resource.describe(ctx, &reading{Inspector: d.Runtime.PCS, client: client, showAll: true}, object, &resp.Diagnostics)))
 	if resp.Diagnostics.HasError() {
 		return
 	}
 	described["tags"] = described["tags_all"]
-	values := attributesOf(req.Config.Raw)
+	values := maps.Clone(base.Members(req.Config.Raw))
 	for name, configured := range values {
 		if configured.IsNull() {
 			values[name] = described[name]

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
 const memoryKey = "hpc"
@@ -38,13 +39,7 @@ type predecessor struct {
 	Max       int    `json:"max,omitempty"`
 }
 
-// privateState is the framework's type for it, which is not exported.
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
-
-func recall(ctx context.Context, private privateState, diags *diag.Diagnostics) (recalled memory) {
+func recall(ctx context.Context, private base.PrivateState, diags *diag.Diagnostics) (recalled memory) {
 	encoded, getDiags := private.GetKey(ctx, memoryKey)
 	if diags.Append(getDiags...); len(encoded) > 0 {
 		if err := json.Unmarshal(encoded, &recalled); err != nil {
@@ -54,7 +49,7 @@ func recall(ctx context.Context, private privateState, diags *diag.Diagnostics) 
 	return recalled
 }
 
-func (m memory) store(ctx context.Context, private privateState, diags *diag.Diagnostics) {
+func (m memory) store(ctx context.Context, private base.PrivateState, diags *diag.Diagnostics) {
 	encoded, err := json.Marshal(m)
 	if err != nil {
 		diags.AddError("Cannot write the resource's private state", err.Error())

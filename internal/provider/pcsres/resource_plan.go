@@ -127,7 +127,7 @@ func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *
 
 // withComputed gives a plan's read-only attributes their prior values or, given no state, makes them unknown.
 func (r *pcsResource[M, P]) withComputed(plan, state tftypes.Value) map[string]tftypes.Value {
-	planned, prior := attributesOf(plan), attributesOf(state)
+	planned, prior := maps.Clone(base.Members(plan)), base.Members(state)
 	for name, attribute := range r.schema().Attributes {
 		if !attribute.IsComputed() || attribute.IsOptional() {
 			continue
@@ -139,13 +139,4 @@ func (r *pcsResource[M, P]) withComputed(plan, state tftypes.Value) map[string]t
 		planned[name] = value
 	}
 	return planned
-}
-
-// attributesOf returns a copy of an object's attributes, which is empty for a null or zero value.
-func attributesOf(object tftypes.Value) map[string]tftypes.Value {
-	var attributes map[string]tftypes.Value
-	if object.Type() == nil || object.As(&attributes) != nil {
-		return nil
-	}
-	return maps.Clone(attributes)
 }

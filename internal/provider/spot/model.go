@@ -68,8 +68,7 @@ var sectionArguments = []string{
 
 // unknownArguments lists what is not wholly known in a raw configuration.
 func unknownArguments(config tftypes.Value) nodearray.Unknown {
-	var arguments map[string]tftypes.Value
-	_ = config.As(&arguments) // a configuration is always an object
+	arguments := base.Members(config)
 	unknown := nodearray.Unknown{}
 	for name, value := range arguments {
 		unknown[name] = !value.IsFullyKnown()
