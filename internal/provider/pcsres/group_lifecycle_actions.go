@@ -62,25 +62,6 @@ func lifecycleAttribute() schema.Attribute {
 	}
 }
 
-// withUnknownScripts plans as unknown each script that is configured so. In an
-// update the CLI proposes it as an object, whose unknown members then get their defaults.
-func withUnknownScripts(planned, config types.Object) types.Object {
-	if !base.Known(planned) {
-		return planned
-	}
-	members := planned.Attributes()
-	for _, stage := range []string{stageBootstrapped, stageReady} {
-		scripts := member[types.List](planned, stage).Elements()
-		for i, script := range member[types.List](config, stage).Elements() {
-			if script.IsUnknown() && i < len(scripts) {
-				scripts[i] = script
-				members[stage] = types.ListValueMust(scriptType, scripts)
-			}
-		}
-	}
-	return objectOf(lifecycleType, members)
-}
-
 func lifecycleOf(value types.Object) pcs.Lifecycle {
 	lifecycle := pcs.Lifecycle{
 		Bootstrapped: scriptsOf(member[types.List](value, stageBootstrapped)),

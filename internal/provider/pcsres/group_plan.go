@@ -27,7 +27,6 @@ func (m *groupModel) validate() diag.Diagnostics {
 
 func (m *groupModel) settle(ctx context.Context, p *planning, config, prior *groupModel) {
 	m.settleTags(p)
-	m.Lifecycle = withUnknownScripts(m.Lifecycle, config.Lifecycle)
 	if config.SpotStrategy.IsNull() {
 		switch m.SpotStrategy = types.StringNull(); {
 		case m.PurchaseOption.IsUnknown():

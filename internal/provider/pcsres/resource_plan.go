@@ -98,9 +98,10 @@ func (r *pcsResource[M, P]) ModifyPlan(ctx context.Context, req resource.ModifyP
 
 func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *M, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	config := r.decode(ctx, req.Config.Raw, p.diags)
+	proposal := withUnknowns(req.Plan.Raw, req.Config.Raw, p.diags)
 	var planned P
 	if prior != nil {
-		planned = r.fill(ctx, r.withComputed(req.Plan.Raw, req.State.Raw), p.diags)
+		planned = r.fill(ctx, r.withComputed(proposal, req.State.Raw), p.diags)
 		planned.settle(ctx, p, config, prior)
 		p.changed, resp.RequiresReplace = base.Changes(req.State.Raw, r.encode(ctx, planned, p.diags), localArguments...), p.replace
 		p.memory.store(ctx, resp.Private, p.diags)
@@ -108,7 +109,7 @@ func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *
 	// Terraform plans a replacement a second time, as a new object, but shows only this call's warnings.
 	if prior == nil || len(p.replace) > 0 {
 		prior, p.changed = nil, nil
-		planned = r.fill(ctx, r.withComputed(req.Plan.Raw, tftypes.Value{}), p.diags)
+		planned = r.fill(ctx, r.withComputed(proposal, tftypes.Value{}), p.diags)
 		planned.settle(ctx, p, config, nil)
 	}
 	if p.diags.HasError() {
@@ -123,6 +124,26 @@ func (r *pcsResource[M, P]) planObject(ctx context.Context, p *planning, prior *
 	}
 	resp.Plan.Raw = r.encode(ctx, planned, p.diags)
 	p.judge(r.Runtime, planned.common().Checks, planned.label())
+}
+
+// withUnknowns plans as unknown whatever is configured so. In an update the CLI proposes
+// an unknown element of a nested list as an object, whose members then get their defaults.
+func withUnknowns(plan, config tftypes.Value, diags *diag.Diagnostics) tftypes.Value {
+	if config.IsFullyKnown() {
+		return plan
+	}
+	restored, err := tftypes.Transform(plan, func(at *tftypes.AttributePath, planned tftypes.Value) (tftypes.Value, error) {
+		found, _, absent := tftypes.WalkAttributePath(config, at)
+		if configured, ok := found.(tftypes.Value); ok && absent == nil && !configured.IsKnown() {
+			return configured, nil
+		}
+		return planned, nil
+	})
+	if err != nil {
+		diags.AddError("Cannot plan the unknown values", err.Error())
+		return plan
+	}
+	return restored
 }
 
 // withComputed gives a plan's read-only attributes their prior values or, given no state, makes them unknown.
