@@ -33,14 +33,9 @@ func (r *Report) Add(findings ...Finding) {
 }
 
 // Relocate moves findings from one top-level attribute to another, for a type that names it differently.
-// An empty from matches every attribute.
 func (r *Report) Relocate(from, to string) {
 	for i, finding := range r.Findings {
-		switch {
-		case len(finding.Path) == 0:
-		case from == "":
-			r.Findings[i].Path = Attr(to)
-		case finding.Path[0].Name == from:
+		if len(finding.Path) > 0 && finding.Path[0].Name == from {
 			r.Findings[i].Path = append(Attr(to), finding.Path[1:]...)
 		}
 	}
