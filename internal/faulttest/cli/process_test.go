@@ -62,17 +62,22 @@ resource "hpc_capacity_block_association" "gpu" {
 }
 `
 
+// interruptAt sends the CLI one Ctrl-C, at the first call of an operation.
+func interruptAt(operation string, cloud *acctest.Cloud, r *acctest.Runner) {
+	var once sync.Once
+	cloud.OnRequest(func(request sim.Request) {
+		if request.Operation == operation {
+			once.Do(r.Interrupt)
+		}
+	})
+}
+
 func TestCtrlCDuringACreateLeavesNoOrphan(t *testing.T) {
 	t.Parallel()
 	cloud := acctest.Start(t)
 	r := newProcessRunner(t).Write(cloud.Config(linkedGroup))
 	cloud.AWS.StallNext("CreateComputeNodeGroup")
-	var once sync.Once
-	cloud.OnRequest(func(request sim.Request) {
-		if request.Operation == "CreateComputeNodeGroup" {
-			once.Do(r.Interrupt)
-		}
-	})
+	interruptAt("CreateComputeNodeGroup", cloud, r)
 	r.Apply().Fails()
 	made, exists := cloud.AWS.Group(awssim.ResearchCluster, "gpu")
 	if state := r.ReadFile("terraform.tfstate"); !exists || !strings.Contains(state, made.ID) || !strings.Contains(state, `"tainted"`) {
@@ -90,12 +95,7 @@ func TestCtrlCEndsAPlanThatWaitsForAWS(t *testing.T) {
 	cloud := acctest.Start(t)
 	r := newProcessRunner(t).Write(cloud.Config(linkedGroup))
 	cloud.Faults.Inject(sim.Fault{Kind: sim.Hang, Operation: "GetCluster", Times: sim.Always})
-	var once sync.Once
-	cloud.OnRequest(func(request sim.Request) {
-		if request.Operation == "GetCluster" {
-			once.Do(r.Interrupt)
-		}
-	})
+	interruptAt("GetCluster", cloud, r)
 	if output := r.Plan().Fails().String(); !strings.Contains(output, "context canceled") {
 		t.Errorf("the plan ended for another reason:\n%s", output)
 	}

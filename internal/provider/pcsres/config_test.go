@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
@@ -194,23 +195,22 @@ func (w *workspace) withoutWrites(run func()) {
 // planned gives an attribute in the last plan, as text. A dot leads into an object. It is "<nil>" if null or unknown.
 func (w *workspace) planned(address, attribute string) string {
 	w.t.Helper()
-	for _, resource := range w.ShowPlan().PlannedValues.RootModule.Resources {
-		if resource.Address == address {
-			return dig(resource.AttributeValues, attribute)
-		}
-	}
-	w.t.Fatalf("%s is not in the plan", address)
-	return ""
+	return w.attributeIn("plan", w.ShowPlan().PlannedValues, address, attribute)
 }
 
 func (w *workspace) state(address, attribute string) string {
 	w.t.Helper()
-	for _, resource := range w.ShowState().Values.RootModule.Resources {
+	return w.attributeIn("state", w.ShowState().Values, address, attribute)
+}
+
+func (w *workspace) attributeIn(place string, values *tfjson.StateValues, address, attribute string) string {
+	w.t.Helper()
+	for _, resource := range values.RootModule.Resources {
 		if resource.Address == address {
 			return dig(resource.AttributeValues, attribute)
 		}
 	}
-	w.t.Fatalf("%s is not in the state", address)
+	w.t.Fatalf("%s is not in the %s", address, place)
 	return ""
 }
 
