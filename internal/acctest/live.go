@@ -13,6 +13,12 @@ import (
 // isolated is set once the process has lost the user's cloud settings.
 var isolated atomic.Bool
 
+// LiveAllowed reports whether tests may reach a real cloud: TF_ACC is set, and -run asks for acceptance tests by name.
+// Variables that were left in a shell therefore cannot make a plain `go test` reach one.
+func LiveAllowed() bool {
+	return os.Getenv("TF_ACC") != "" && strings.HasPrefix(strings.TrimPrefix(flag.Lookup("test.run").Value.String(), "^"), "TestAcc")
+}
+
 // SkipUnlessLive skips a test that reaches a real cloud, unless TF_ACC is 1 and -run asks for
 // such tests by name. So variables left in a shell cannot make a plain `go test` reach one.
 func SkipUnlessLive(t testing.TB) {
@@ -25,9 +31,8 @@ func SkipUnlessLive(t testing.TB) {
 // LiveFactories is Factories for a real account: it leaves the user's credentials in place.
 func LiveFactories(t testing.TB) map[string]func() (tfprotov6.ProviderServer, error) {
 	t.Helper()
-	SkipUnlessLive(t)
 	if isolated.Load() {
-		t.Fatal("a sandbox test has cleared this process's credentials: run the live tests on their own")
+		t.Fatal("a sandbox test has cleared this process's credentials: run the acceptance tests on their own, with -run TestAcc")
 	}
 	if _, err := findCLI(); err != nil {
 		t.Fatal(err)

@@ -61,7 +61,7 @@ func (s Subject) checkMetrics(report *rule.Report, cluster screened) {
 	if !cluster.isSet("MetricsType") {
 		return
 	}
-	if cluster.Get("CommunicationParameters") != fact.Pending && !cluster.Lists("CommunicationParameters", "enable_http") {
+	if cluster.Get("CommunicationParameters") != unknown && !cluster.Lists("CommunicationParameters", "enable_http") {
 		report.Add(settingConflict.At(cluster.path("MetricsType"), "MetricsType of %s lacks enable_http", s.Name).
 			Because("Slurm serves metrics over HTTP. Add enable_http to CommunicationParameters."))
 	}

@@ -33,13 +33,13 @@ func faultf(key, summary, detailFormat string, args ...any) *fault {
 }
 
 func (n Node) checkGres(report *rule.Report, settings screened, records []screened) {
-	if len(records) > 0 && n.Version.Value.Before(V2511) && !slices.ContainsFunc(n.Custom.Gres, Settings.Pending) {
+	if len(records) > 0 && n.Version.Value.Before(V2511) && !slices.ContainsFunc(n.Custom.Gres, Settings.HasUnknown) {
 		report.Add(settingVersion.At(FieldGres.Path(), "gres of %s is documented only from Slurm %s", n.Name, V2511).As(rule.Warning).
 			Because("The cluster runs Slurm %s, on which PCS may refuse gres records.", n.Version.Value))
 	}
 	allSound := true
 	for i, record := range records {
-		if record.Pending() {
+		if record.HasUnknown() {
 			allSound = false
 			continue
 		}

@@ -79,7 +79,7 @@ func (n Node) Check(report *rule.Report) {
 // CheckFields is Check for the owner of some fields. It leaves out the faults that the other fields have by themselves.
 func (n Node) CheckFields(report *rule.Report, fields []Field) {
 	rest := n
-	rest.Custom = n.Custom.With(PendingCustom(), fields...)
+	rest.Custom = n.Custom.With(UnknownCustom(), fields...)
 	var theirs rule.Report
 	rest.Check(&theirs)
 	n.Check(report)
@@ -100,7 +100,7 @@ func (n Node) checkLayout(report *rule.Report, settings screened, records []scre
 	case usesL3 && settings.Lists("Parameters", numaAsSocket):
 		report.Add(settingConflict.At(settings.path("Parameters"), "%s conflicts with %s on %s", l3AsSocket, numaAsSocket, n.Name).
 			Because("A socket is either a NUMA domain or an L3 cache domain. Keep one of them."))
-	case sockets == fact.Pending:
+	case sockets == unknown:
 	case sockets != "":
 		n.checkSockets(report, settings)
 	case usesL3:
@@ -122,7 +122,7 @@ func (n Node) checkSockets(report *rule.Report, settings screened) {
 			return
 		}
 	}
-	if settings.Get("Parameters") == fact.Pending {
+	if settings.Get("Parameters") == unknown {
 		return
 	}
 	for _, spec := range types {

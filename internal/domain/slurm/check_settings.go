@@ -95,7 +95,7 @@ func (f Field) Path() rule.Path { return rule.Attr(string(f)) }
 
 // screened is one list of settings after its names, forms and versions were checked.
 type screened struct {
-	// Settings has fact.Pending for each faulty value, so that no later rule reports the same fault again.
+	// Settings has unknown for each faulty value, so that no later rule reports the same fault again.
 	Settings
 	at rule.Path
 }
@@ -109,7 +109,7 @@ func (s Subject) screen(report *rule.Report, level Level, at rule.Path, settings
 	sound := maps.Clone(settings)
 	for _, name := range settings.Names() {
 		if !s.checkSetting(report, level, at.Key(name), name, settings[name]) {
-			sound[name] = fact.Pending
+			sound[name] = unknown
 		}
 	}
 	return screened{Settings: sound, at: at}
@@ -131,7 +131,7 @@ func (s Subject) checkSetting(report *rule.Report, level Level, at rule.Path, na
 		return false
 	}
 	oneLine := value != "" && !strings.ContainsFunc(value, unicode.IsControl)
-	if value == fact.Pending || oneLine && entry.form.accepts(value) {
+	if value == unknown || oneLine && entry.form.accepts(value) {
 		return true
 	}
 	finding := valueRule(level).At(at, "%s = %q is not valid on %s", name, value, s.Name).Because("It takes %s.", entry.form.wants)

@@ -54,9 +54,9 @@ func (c Custom) Equal(other Custom) bool {
 // Empty reports whether nothing is set.
 func (c Custom) Empty() bool { return c.Equal(Custom{}) }
 
-// PendingCustom stands in for settings that are not known, or that are another's to judge.
-func PendingCustom() Custom {
-	return Custom{Slurm: PendingSettings(), Gres: []Settings{PendingSettings()}, Slurmdbd: PendingSettings(), Cgroup: PendingSettings()}
+// UnknownCustom stands in for settings that are not known, or that are another's to judge.
+func UnknownCustom() Custom {
+	return Custom{Slurm: UnknownSettings(), Gres: []Settings{UnknownSettings()}, Slurmdbd: UnknownSettings(), Cgroup: UnknownSettings()}
 }
 
 // Settings returns a field other than FieldGres.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 )
 
 const amountPattern = `\d{1,15}[KMGTPkmgtp]?`
@@ -122,7 +120,7 @@ func declaredCount(record Settings) (float64, bool) {
 	if devices, ok := parseDevices(record.Get("File")); ok {
 		return float64(len(devices)), true
 	}
-	return 1, record.Get("File") != fact.Pending && (record.isSet("MultipleFiles") || !autodetects(record))
+	return 1, record.Get("File") != unknown && (record.isSet("MultipleFiles") || !autodetects(record))
 }
 
 // isShared marks the resources that are slices of a GPU, and so have counts of their own.

@@ -9,11 +9,23 @@ import (
 )
 
 // Settings are name and value pairs, or one gres.conf record. As in Slurm,
-// names match in any letter case. A value may be fact.Pending.
+// names match in any letter case. In a plan, a value may be unknown: see Set.
 type Settings map[string]string
 
-// PendingSettings stands in for settings of which not even the names are known.
-func PendingSettings() Settings { return Settings{fact.Pending: fact.Pending} }
+// unknown marks a value that is not known until apply. No Slurm setting can hold a NUL.
+// Other packages never see the marker: they pass a fact.Of to Set.
+const unknown = "\x00pending"
+
+// Set stores a value that may not be known yet.
+func (s Settings) Set(name string, value fact.Of[string]) {
+	s[name] = unknown
+	if value.Known {
+		s[name] = value.Value
+	}
+}
+
+// UnknownSettings stands in for settings of which not even the names are known.
+func UnknownSettings() Settings { return Settings{unknown: unknown} }
 
 // Find returns a name as the settings spell it.
 func (s Settings) Find(name string) (string, bool) {
@@ -28,24 +40,23 @@ func (s Settings) Find(name string) (string, bool) {
 	return name, false
 }
 
-// Get returns a value: empty if it is not set, and fact.Pending if that is not known.
+// Get returns a value: empty if it is not set, and the unknown marker if that is not known.
 func (s Settings) Get(name string) string {
 	if key, ok := s.Find(name); ok {
 		return s[key]
 	}
-	return s[fact.Pending]
+	return s[unknown]
 }
 
 // Names lists the known names, sorted.
 func (s Settings) Names() []string {
-	names, _ := fact.Settled(slices.Sorted(maps.Keys(s)))
-	return names
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool { return name == unknown })
 }
 
-// Pending reports whether any name or value is not known yet.
-func (s Settings) Pending() bool {
+// HasUnknown reports whether any name or value is not known yet.
+func (s Settings) HasUnknown() bool {
 	for _, value := range s {
-		if value == fact.Pending {
+		if value == unknown {
 			return true
 		}
 	}
@@ -59,7 +70,7 @@ func (s Settings) Lists(name, option string) bool {
 
 func (s Settings) isSet(name string) bool {
 	value := s.Get(name)
-	return value != "" && value != fact.Pending
+	return value != "" && value != unknown
 }
 
 func isOption(item, option string) bool {
@@ -76,7 +87,7 @@ func items(list string) []string {
 
 // Equal ignores the letter case of names, and of values that are keywords.
 func (s Settings) Equal(other Settings) bool {
-	if len(s) != len(other) || s.Pending() || other.Pending() {
+	if len(s) != len(other) || s.HasUnknown() || other.HasUnknown() {
 		return false
 	}
 	for name, value := range s {

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 )
 
@@ -119,9 +118,9 @@ func (k SocketKind) plural() string {
 // Derivable reports whether the settings that decide the layout, and the
 // records that decide GPU autodetection, are known.
 func Derivable(custom Custom) (layout, autodetect bool) {
-	layout = custom.Slurm.Get("Sockets") != fact.Pending && custom.Slurm.Get("Parameters") != fact.Pending
+	layout = custom.Slurm.Get("Sockets") != unknown && custom.Slurm.Get("Parameters") != unknown
 	undecided := func(record Settings) bool {
-		return record.Get("AutoDetect") == fact.Pending || record.Get("Name") == fact.Pending
+		return record.Get("AutoDetect") == unknown || record.Get("Name") == unknown
 	}
 	return layout, layout && !slices.ContainsFunc(custom.Gres, undecided)
 }

@@ -17,7 +17,7 @@ func parse(text string) Settings {
 	settings := Settings{}
 	for pair := range strings.FieldsSeq(text) {
 		name, value, _ := strings.Cut(pair, "=")
-		settings[name] = strings.ReplaceAll(value, "?", fact.Pending)
+		settings[name] = strings.ReplaceAll(value, "?", unknown)
 	}
 	return settings
 }

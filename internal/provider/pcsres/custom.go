@@ -75,7 +75,7 @@ func (a customArguments) custom() slurm.Custom {
 		return custom
 	}
 	if a.gres.IsUnknown() {
-		custom.Gres = []slurm.Settings{slurm.PendingSettings()}
+		custom.Gres = []slurm.Settings{slurm.UnknownSettings()}
 	}
 	for _, element := range a.gres.Elements() {
 		record, _ := element.(types.Map)

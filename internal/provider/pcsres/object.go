@@ -83,7 +83,7 @@ func ownSettings(object pcs.Object) slurm.Custom {
 	custom := object.Custom
 	for _, field := range object.Kind.Fields() {
 		if object.Tags.Attached(field) {
-			custom = custom.With(slurm.PendingCustom(), field)
+			custom = custom.With(slurm.UnknownCustom(), field)
 		}
 	}
 	return custom

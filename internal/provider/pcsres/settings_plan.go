@@ -127,7 +127,7 @@ func (m *settingsModel) checkGroup(ctx context.Context, p *planning, subject slu
 	others, shown := p.Ledger.Settings(group), m.withInline(group.Object)
 	if !group.Known {
 		// What the group has besides is not known, and may matter to the GPUs.
-		others = slurm.PendingCustom()
+		others = slurm.UnknownCustom()
 		shown = slurm.Custom{Slurm: others.Slurm}.With(own, fields...)
 	}
 	node := slurm.Node{Subject: subject, Types: instanceTypes.Specs, Custom: others.With(own, fields...)}

@@ -63,7 +63,7 @@ func memberText(object types.Object, name string) string {
 // settingsOf leaves out null values, so that a setting can be conditional.
 func settingsOf(value types.Map) slurm.Settings {
 	if value.IsUnknown() {
-		return slurm.PendingSettings()
+		return slurm.UnknownSettings()
 	}
 	settings := slurm.Settings{}
 	for name, element := range value.Elements() {

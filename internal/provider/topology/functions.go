@@ -112,7 +112,7 @@ func derive(names []string, version slurm.Version, settings slurm.Settings, sett
 		specs = append(specs, spec)
 	}
 	// The Gres setting is judged against gres records, which a function does not get.
-	custom := slurm.Custom{Slurm: settings, Gres: []slurm.Settings{slurm.PendingSettings()}}
+	custom := slurm.Custom{Slurm: settings, Gres: []slurm.Settings{slurm.UnknownSettings()}}
 	group := pcs.GroupFacts{
 		Group:   pcs.Group{Object: pcs.Object{Kind: pcs.KindGroup, Custom: custom}},
 		Version: fact.Is(version), Types: pcs.InstanceTypes{Specs: fact.Is(specs)},
