@@ -5,7 +5,6 @@ import (
 	"flag"
 	"log"
 
-	_ "github.com/hpc-tf/terraform-provider-hpc/internal/certprep"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider"
 )
 

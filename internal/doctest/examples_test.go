@@ -95,7 +95,7 @@ func TestTemplatesTakeTheirHCLFromExamples(t *testing.T) {
 func TestGuideNamesEveryTag(t *testing.T) {
 	guide := readFile(t, "../../templates/guides/state-and-tags.md.tmpl")
 	group := pcs.Group{PurchaseOption: pcs.CapacityBlock, Capacity: pcs.Capacity{SubnetIDs: []string{"subnet-1"}}}
-	tags := group.Saying().Associated("owner", "cr-1").HoldBack(group).Tags
+	tags := group.WithPurchaseOptionTag().Associated("owner", "cr-1").DeferEdit(group).Tags
 	for _, field := range slurm.Fields {
 		tags = tags.WithOwner(field, pcs.OwnerInline)
 	}

@@ -65,7 +65,6 @@ func (p *hpcProvider) Configure(ctx context.Context, req provider.ConfigureReque
 	resp.Diagnostics.Append(configureAWS(ctx, config.AWS, p.version, runtime)...)
 	resp.Diagnostics.Append(configureAzure(ctx, config, p.version, &runtime.Azure)...)
 
-	p.runtime.Store(runtime)
 	resp.ResourceData = runtime
 	resp.DataSourceData = runtime
 	resp.ListResourceData = runtime

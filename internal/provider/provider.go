@@ -3,7 +3,6 @@ package provider
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
@@ -11,8 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
-	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/direct"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/elastic"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/pcsres"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/spot"
@@ -26,13 +23,10 @@ var (
 
 type hpcProvider struct {
 	version string
-	runtime atomic.Pointer[base.Runtime]
 }
 
 // New returns the provider, not yet configured.
-func New(version string) direct.Provider { return &hpcProvider{version: version} }
-
-func (p *hpcProvider) Runtime() *base.Runtime { return p.runtime.Load() }
+func New(version string) provider.Provider { return &hpcProvider{version: version} }
 
 func (p *hpcProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName = "hpc"

@@ -2,29 +2,22 @@ package provider
 
 import (
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
-
-	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/direct"
 )
-
-// heapFloor is counted as live by the collector, which therefore runs less often
-// on the small heap of a plan. A higher GOGC would also multiply the large heap
-// of a tail analysis.
-const heapFloor = 16 << 20
 
 // NewServer returns the server of a new provider.
 func NewServer(version string) tfprotov6.ProviderServer {
-	return unknownObjectServer{direct.NewServer(New(version))}
+	server, _ := providerserver.NewProtocol6(New(version))().(frameworkServer)
+	return unknownObjectServer{server}
 }
 
 // Serve makes this process the provider, until the CLI ends it. With attach set, it prints how to point a CLI at it.
 func Serve(version string, attach bool) error {
-	defer runtime.KeepAlive(make([]byte, heapFloor))
 	for _, name := range unreadLogs(os.Environ()) {
 		if err := os.Setenv(name, "off"); err != nil {
 			return err

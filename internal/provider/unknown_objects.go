@@ -6,18 +6,22 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/direct"
 )
 
 // unknownObjectServer lets an element of a nested list be unknown, as in
 // `runtime_classes = [var.short]`. The framework takes the members of such an
 // object for null, and reports the required ones as missing. The CLI validates
 // again once the object is known.
-type unknownObjectServer struct{ direct.Server }
+type unknownObjectServer struct{ frameworkServer }
+
+// frameworkServer includes the calls for list resources, which a wrapper of a plain ProviderServer would hide.
+type frameworkServer interface {
+	tfprotov6.ProviderServer
+	tfprotov6.ListResourceServer
+}
 
 func (s unknownObjectServer) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
-	resp, err := s.Server.ValidateResourceConfig(ctx, req)
+	resp, err := s.frameworkServer.ValidateResourceConfig(ctx, req)
 	if err == nil && slices.ContainsFunc(resp.Diagnostics, mayBeInsideElement) {
 		resp.Diagnostics = withoutUnfounded(resp.Diagnostics, s.schemas(ctx).ResourceSchemas[req.TypeName], req.Config)
 	}
@@ -25,7 +29,7 @@ func (s unknownObjectServer) ValidateResourceConfig(ctx context.Context, req *tf
 }
 
 func (s unknownObjectServer) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
-	resp, err := s.Server.ValidateDataResourceConfig(ctx, req)
+	resp, err := s.frameworkServer.ValidateDataResourceConfig(ctx, req)
 	if err == nil && slices.ContainsFunc(resp.Diagnostics, mayBeInsideElement) {
 		resp.Diagnostics = withoutUnfounded(resp.Diagnostics, s.schemas(ctx).DataSourceSchemas[req.TypeName], req.Config)
 	}

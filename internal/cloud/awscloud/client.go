@@ -125,25 +125,25 @@ type Client struct {
 	clock       serverClock
 	locks       perrun.Locks
 
-	clusters     memo[string, pcs.Cluster]
-	groups       memo[pcs.Ref, pcs.Group]
-	queues       memo[pcs.Ref, pcs.Queue]
-	children     memo[pcs.Ref, []pcs.Object]
-	tags         memo[string, pcs.Tags]
-	templates    memo[pcs.TemplateRef, pcs.Template]
-	subnets      memo[string, []pcs.Subnet]
-	zones        memo[string, []string]
-	specs        memo[string, hardware.Spec]
-	profiles     memo[string, pcs.Profile]
-	reservations memo[string, pcs.Reservation]
-	account      memo[struct{}, string]
+	clusters     perrun.Cache[string, pcs.Cluster]
+	groups       perrun.Cache[pcs.Ref, pcs.Group]
+	queues       perrun.Cache[pcs.Ref, pcs.Queue]
+	children     perrun.Cache[pcs.Ref, []pcs.Object]
+	tags         perrun.Cache[string, pcs.Tags]
+	templates    perrun.Cache[pcs.TemplateRef, pcs.Template]
+	subnets      perrun.Cache[string, []pcs.Subnet]
+	zones        perrun.Cache[string, []string]
+	specs        perrun.Cache[string, hardware.Spec]
+	profiles     perrun.Cache[string, pcs.Profile]
+	reservations perrun.Cache[string, pcs.Reservation]
+	account      perrun.Cache[struct{}, string]
 }
 
 func newClient(sdk aws.Config, settings Config) *Client {
 	client := &Client{region: sdk.Region, defaultTags: settings.DefaultTags}
-	client.clusters.aliases = func(cluster pcs.Cluster) []string { return []string{cluster.ID, cluster.Name} }
-	client.groups.aliases = func(group pcs.Group) []pcs.Ref { return []pcs.Ref{group.Ref(), byName(group.Object)} }
-	client.queues.aliases = func(queue pcs.Queue) []pcs.Ref { return []pcs.Ref{queue.Ref(), byName(queue.Object)} }
+	client.clusters.Aliases = func(cluster pcs.Cluster) []string { return []string{cluster.ID, cluster.Name} }
+	client.groups.Aliases = func(group pcs.Group) []pcs.Ref { return []pcs.Ref{group.Ref(), byName(group.Object)} }
+	client.queues.Aliases = func(queue pcs.Queue) []pcs.Ref { return []pcs.Ref{queue.Ref(), byName(queue.Object)} }
 	attempts := cmp.Or(sdk.RetryMaxAttempts, defaultAttempts)
 	if settings.MaxRetries != nil {
 		attempts = *settings.MaxRetries + 1
@@ -151,7 +151,7 @@ func newClient(sdk aws.Config, settings Config) *Client {
 	sdk.RetryMaxAttempts = attempts
 	sdk.Retryer = func() aws.Retryer { return newRetryer(attempts) }
 	sdk.AppID = cmp.Or(sdk.AppID, settings.AppID)
-	sdk.APIOptions = append(sdk.APIOptions, client.clock.observe, logCalls, noteDoubts)
+	sdk.APIOptions = append(sdk.APIOptions, client.clock.observe, logCalls, noteUncertainty)
 
 	newSTS := func() *sts.Client {
 		return sts.NewFromConfig(sdk, func(o *sts.Options) { override(&o.BaseEndpoint, settings.Endpoints.STS) })
@@ -199,7 +199,7 @@ func (c *Client) CheckReach(ctx context.Context, arn pcs.ARN) error {
 	if arn.Region != c.region {
 		return fmt.Errorf("it is in %s, and the provider is configured for %s", arn.Region, c.region)
 	}
-	account, err := c.account.get(ctx, struct{}{}, func() (string, error) {
+	account, err := c.account.Get(ctx, struct{}{}, func(ctx context.Context) (string, error) {
 		out, err := c.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		// STS may be out of reach in a private network. PCS's own answer then stands.
 		if _, unreachable := errors.AsType[*smithyhttp.RequestSendError](err); unreachable && ctx.Err() == nil {

@@ -7,12 +7,13 @@ import (
 
 	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
 // Cluster reads a cluster, without its tags.
 func (c *Client) Cluster(ctx context.Context, nameOrID string) (pcs.Cluster, error) {
-	return c.clusters.get(ctx, nameOrID, func() (pcs.Cluster, error) { return c.fetchCluster(ctx, nameOrID) })
+	return c.clusters.Get(ctx, nameOrID, func(ctx context.Context) (pcs.Cluster, error) { return c.fetchCluster(ctx, nameOrID) })
 }
 
 // TaggedCluster reads a cluster and its tags.
@@ -26,9 +27,10 @@ func (c *Client) TaggedCluster(ctx context.Context, ref pcs.Ref) (pcs.Cluster, e
 
 // CurrentCluster reads a cluster afresh, once any operation on it is over.
 func (c *Client) CurrentCluster(ctx context.Context, nameOrID string) (cluster pcs.Cluster, err error) {
-	err = poll(ctx, func() (err error) {
-		if cluster, err = c.fetchCluster(ctx, nameOrID); err == nil && cluster.Status.Busy() {
-			return notYetf("%s is %s", cluster.Label(), cluster.Status)
+	err = poll.Until(ctx, func() (err error) {
+		cluster, err = c.fetchCluster(ctx, nameOrID)
+		if err == nil && cluster.Status.Busy() {
+			return poll.NotYet("%s is %s", cluster.Label(), cluster.Status)
 		}
 		return err
 	})
@@ -72,15 +74,15 @@ func (c *Client) CreateCluster(ctx context.Context, wanted pcs.Cluster) (pcs.Obj
 // UpdateCluster applies an edit to a fresh reading of a cluster.
 func (c *Client) UpdateCluster(ctx context.Context, ref pcs.Ref, edit func(*pcs.Cluster) error) error {
 	return c.exclusively(ctx, ref, func() error {
-		held, err := c.fetchTaggedCluster(ctx, ref.Cluster)
+		remote, err := c.fetchTaggedCluster(ctx, ref.Cluster)
 		if err != nil {
 			return err
 		}
-		next := held
+		next := remote
 		if err := edit(&next); err != nil {
 			return err
 		}
-		if err := c.retagAround(ctx, held.Object, next.Tags, func() error { return c.stepCluster(ctx, held, next) }); err != nil {
+		if err := c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.stepCluster(ctx, remote, next) }); err != nil {
 			return err
 		}
 		result, err := c.fetchTaggedCluster(ctx, ref.Cluster)
@@ -91,35 +93,35 @@ func (c *Client) UpdateCluster(ctx context.Context, ref pcs.Ref, edit func(*pcs.
 	})
 }
 
-func (c *Client) stepCluster(ctx context.Context, held, next pcs.Cluster) error {
-	steps := held.StepsTo(next)
-	if len(steps) == 0 && held.Status.Failed() {
+func (c *Client) stepCluster(ctx context.Context, remote, next pcs.Cluster) error {
+	steps := remote.StepsTo(next)
+	if len(steps) == 0 && remote.Status.Failed() {
 		steps = []pcs.Cluster{next}
 	}
 	for _, step := range steps {
-		if err := c.awaitActiveChildren(ctx, held.ID); err != nil {
+		if err := c.waitChildrenActive(ctx, remote.ID); err != nil {
 			return err
 		}
-		err := c.update(ctx, held.Object, func() error {
-			_, err := c.pcs.UpdateCluster(ctx, updateClusterInput(held, step))
+		err := c.update(ctx, remote.Object, func() error {
+			_, err := c.pcs.UpdateCluster(ctx, updateClusterInput(remote, step))
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		held = step
+		remote = step
 	}
 	return nil
 }
 
-func (c *Client) awaitActiveChildren(ctx context.Context, clusterID string) error {
-	return poll(ctx, func() error {
+func (c *Client) waitChildrenActive(ctx context.Context, clusterID string) error {
+	return poll.Until(ctx, func() error {
 		objects, err := c.fetchNeighbours(ctx, clusterID)
 		if err != nil {
 			return err
 		}
 		if i := slices.IndexFunc(objects, isBusy); i >= 0 {
-			return notYetf("%s is %s", objects[i].Label(), objects[i].Status)
+			return poll.NotYet("%s is %s", objects[i].Label(), objects[i].Status)
 		}
 		for _, object := range objects {
 			if object.Kind != pcs.KindCluster && object.Status.Failed() {

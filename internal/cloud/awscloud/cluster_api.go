@@ -89,32 +89,32 @@ func accountingRequest(update *pcstypes.UpdateAccountingRequest) *pcstypes.Accou
 	return &pcstypes.AccountingRequest{Mode: update.Mode, DefaultPurgeTimeInDays: update.DefaultPurgeTimeInDays}
 }
 
-func updateClusterInput(held, next pcs.Cluster) *pcsapi.UpdateClusterInput {
-	input := &pcsapi.UpdateClusterInput{ClusterIdentifier: &held.ID}
-	if next.Version != held.Version {
+func updateClusterInput(remote, next pcs.Cluster) *pcsapi.UpdateClusterInput {
+	input := &pcsapi.UpdateClusterInput{ClusterIdentifier: &remote.ID}
+	if next.Version != remote.Version {
 		input.Scheduler = &pcstypes.UpdateSchedulerRequest{Version: aws.String(next.Version.String())}
 	} else {
-		input.SlurmConfiguration = clusterConfiguration(held, next)
+		input.SlurmConfiguration = clusterConfiguration(remote, next)
 	}
 	return input
 }
 
 // clusterConfiguration restates every member in use, since whether PCS keeps those left out is not documented.
-func clusterConfiguration(held, next pcs.Cluster) *pcstypes.UpdateClusterSlurmConfigurationRequest {
+func clusterConfiguration(remote, next pcs.Cluster) *pcstypes.UpdateClusterSlurmConfigurationRequest {
 	config := &pcstypes.UpdateClusterSlurmConfigurationRequest{
 		ScaleDownIdleTimeInSeconds: aws.Int32(count32(next.Options.IdleSeconds)),
-		SlurmCustomSettings:        settingsToAPI[pcstypes.SlurmCustomSetting](slurm.LevelCluster, held.Custom.Slurm, next.Custom.Slurm),
-		SlurmdbdCustomSettings:     settingsToAPI[pcstypes.SlurmdbdCustomSetting](slurm.LevelSlurmdbd, held.Custom.Slurmdbd, next.Custom.Slurmdbd),
-		CgroupCustomSettings:       settingsToAPI[pcstypes.CgroupCustomSetting](slurm.LevelCgroup, held.Custom.Cgroup, next.Custom.Cgroup),
+		SlurmCustomSettings:        settingsToAPI[pcstypes.SlurmCustomSetting](slurm.LevelCluster, remote.Custom.Slurm, next.Custom.Slurm),
+		SlurmdbdCustomSettings:     settingsToAPI[pcstypes.SlurmdbdCustomSetting](slurm.LevelSlurmdbd, remote.Custom.Slurmdbd, next.Custom.Slurmdbd),
+		CgroupCustomSettings:       settingsToAPI[pcstypes.CgroupCustomSetting](slurm.LevelCgroup, remote.Custom.Cgroup, next.Custom.Cgroup),
 	}
 	if mode := next.Options.AccountingMode; mode != pcs.ModeNone {
 		config.Accounting = &pcstypes.UpdateAccountingRequest{
 			Mode: pcstypes.AccountingMode(mode), DefaultPurgeTimeInDays: aws.Int32(count32(next.Options.PurgeDays)),
 		}
-	} else if held.Options.AccountingMode != pcs.ModeNone {
+	} else if remote.Options.AccountingMode != pcs.ModeNone {
 		config.Accounting = &pcstypes.UpdateAccountingRequest{Mode: pcstypes.AccountingModeNone}
 	}
-	if next.Options.RESTMode != pcs.ModeNone || held.Options.RESTMode != pcs.ModeNone {
+	if next.Options.RESTMode != pcs.ModeNone || remote.Options.RESTMode != pcs.ModeNone {
 		config.SlurmRest = &pcstypes.UpdateSlurmRestRequest{Mode: pcstypes.SlurmRestMode(next.Options.RESTMode)}
 	}
 	return config

@@ -8,19 +8,20 @@ import (
 
 	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
 // iamLag is how long a new instance profile may take to reach PCS.
 const iamLag = 2 * time.Minute
 
-// Group reads a node group as PCS holds it, with its tags.
+// Group reads a node group as PCS has it, with its tags.
 func (c *Client) Group(ctx context.Context, ref pcs.Ref) (pcs.Group, error) {
 	ref, err := c.inCluster(ctx, ref)
 	if err != nil {
 		return pcs.Group{}, err
 	}
-	return c.groups.get(ctx, ref, func() (pcs.Group, error) { return c.fetchGroup(ctx, ref) })
+	return c.groups.Get(ctx, ref, func(ctx context.Context) (pcs.Group, error) { return c.fetchGroup(ctx, ref) })
 }
 
 // Groups reads all of a cluster's node groups.
@@ -36,7 +37,7 @@ func (c *Client) fetchGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, error)
 	if group.Tags, err = c.fetchTags(ctx, group.Object); err != nil {
 		return pcs.Group{}, err
 	}
-	if group.MayHaveCopy() && group.Template.Known() {
+	if group.MayHaveCopy() && group.Template.Exists() {
 		template, err := c.Template(ctx, group.Template)
 		if err != nil {
 			return pcs.Group{}, err
@@ -58,14 +59,14 @@ func (c *Client) fetchBareGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, er
 	return group, err
 }
 
-// CreateGroup creates a stated group. It returns the Object as soon as that exists, also with an error.
-func (c *Client) CreateGroup(ctx context.Context, stated pcs.Group) (pcs.Object, error) {
-	wanted, err := c.hold(ctx, stated, pcs.Group{})
+// CreateGroup creates a desired group. It returns the Object as soon as that exists, also with an error.
+func (c *Client) CreateGroup(ctx context.Context, desired pcs.Group) (pcs.Object, error) {
+	wanted, err := c.remoteForm(ctx, desired, pcs.Group{})
 	if err != nil {
 		return pcs.Object{}, err
 	}
 	return c.create(ctx, wanted.Object, func(ctx context.Context) (made pcs.Object, err error) {
-		err = c.awaitingProfile(ctx, wanted.ProfileARN, func() error {
+		err = c.retryNewProfile(ctx, wanted.ProfileARN, func() error {
 			out, err := c.pcs.CreateComputeNodeGroup(ctx, createGroupInput(wanted))
 			if err != nil {
 				return err
@@ -78,9 +79,9 @@ func (c *Client) CreateGroup(ctx context.Context, stated pcs.Group) (pcs.Object,
 	})
 }
 
-// awaitingProfile repeats a call that PCS refuses over an instance profile which IAM has only just created.
-func (c *Client) awaitingProfile(ctx context.Context, profileARN string, send func() error) error {
-	return pollBriefly(ctx, iamLag, send, func(err error) bool {
+// retryNewProfile repeats a call that PCS refuses over an instance profile which IAM has only just created.
+func (c *Client) retryNewProfile(ctx context.Context, profileARN string, send func() error) error {
+	return poll.Retry(ctx, iamLag, send, func(err error) bool {
 		if !hasCode(err, codeValidation) || !strings.Contains(strings.ToLower(err.Error()), "profile") {
 			return false
 		}
@@ -89,32 +90,32 @@ func (c *Client) awaitingProfile(ctx context.Context, profileARN string, send fu
 	})
 }
 
-// UpdateGroup applies an edit to a fresh reading of a group, as stated.
-func (c *Client) UpdateGroup(ctx context.Context, ref pcs.Ref, edit func(stated *pcs.Group) error) error {
-	return c.editHeldGroup(ctx, ref, func(held pcs.Group) (pcs.Group, error) {
-		stated := held.Stated()
-		if err := edit(&stated); err != nil {
+// UpdateGroup applies an edit to the desired form of a group that it has just read.
+func (c *Client) UpdateGroup(ctx context.Context, ref pcs.Ref, edit func(desired *pcs.Group) error) error {
+	return c.editRemoteGroup(ctx, ref, func(remote pcs.Group) (pcs.Group, error) {
+		desired := remote.Desired()
+		if err := edit(&desired); err != nil {
 			return pcs.Group{}, err
 		}
-		return c.hold(ctx, stated, held)
+		return c.remoteForm(ctx, desired, remote)
 	})
 }
 
-// editHeldGroup is the one path by which a group changes.
-func (c *Client) editHeldGroup(ctx context.Context, ref pcs.Ref, edit func(held pcs.Group) (pcs.Group, error)) error {
+// editRemoteGroup is the one path by which a group changes.
+func (c *Client) editRemoteGroup(ctx context.Context, ref pcs.Ref, edit func(remote pcs.Group) (pcs.Group, error)) error {
 	return c.exclusively(ctx, ref, func() error {
-		held, err := c.fetchGroup(ctx, ref)
+		remote, err := c.fetchGroup(ctx, ref)
 		if err != nil {
 			return err
 		}
-		next, err := edit(held)
-		if err == nil && needsUpdate(held, next) {
+		next, err := edit(remote)
+		if err == nil && needsUpdate(remote, next) {
 			next, err = c.parkIfDead(ctx, next)
 		}
 		if err != nil {
 			return err
 		}
-		if err := c.retagAround(ctx, held.Object, next.Tags, func() error { return c.moveGroup(ctx, held, next) }); err != nil {
+		if err := c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.moveGroup(ctx, remote, next) }); err != nil {
 			return err
 		}
 		result, err := c.fetchGroup(ctx, ref)
@@ -126,37 +127,37 @@ func (c *Client) editHeldGroup(ctx context.Context, ref pcs.Ref, edit func(held 
 }
 
 // needsUpdate also holds after a failed update, whose values PCS may show as if they applied.
-func needsUpdate(held, next pcs.Group) bool {
-	return !held.SameConfiguration(next) || held.Status == pcs.StatusUpdateFailed
+func needsUpdate(remote, next pcs.Group) bool {
+	return !remote.SameConfiguration(next) || remote.Status == pcs.StatusUpdateFailed
 }
 
-func (c *Client) moveGroup(ctx context.Context, held, next pcs.Group) (err error) {
-	if needsUpdate(held, next) {
-		if next.Copy == held.Copy && held.Copy.Exists() {
-			next.Template = held.Template
+func (c *Client) moveGroup(ctx context.Context, remote, next pcs.Group) (err error) {
+	if needsUpdate(remote, next) {
+		if next.Copy == remote.Copy && remote.Copy.Exists() {
+			next.Template = remote.Template
 		} else if next.Copy.Exists() {
-			if next.Template, err = c.ensureCopy(ctx, held.ID, next.Copy); err != nil {
+			if next.Template, err = c.ensureCopy(ctx, remote.ID, next.Copy); err != nil {
 				return err
 			}
 		}
-		if err := c.sendGroup(ctx, held, next); err != nil {
+		if err := c.sendGroup(ctx, remote, next); err != nil {
 			return err
 		}
 	}
-	if held.MayHaveCopy() && !next.KeepsCopy() {
-		return c.deleteCopy(ctx, held.ID)
+	if remote.MayHaveCopy() && !next.KeepsCopy() {
+		return c.deleteCopy(ctx, remote.ID)
 	}
 	return nil
 }
 
-func (c *Client) sendGroup(ctx context.Context, held, next pcs.Group) error {
-	cluster, err := c.Cluster(ctx, held.ClusterID)
+func (c *Client) sendGroup(ctx context.Context, remote, next pcs.Group) error {
+	cluster, err := c.Cluster(ctx, remote.ClusterID)
 	if err != nil {
 		return err
 	}
-	return c.update(ctx, held.Object, func() error {
-		return c.awaitingProfile(ctx, next.ProfileARN, func() error {
-			input := updateGroupInput(held, next, cluster)
+	return c.update(ctx, remote.Object, func() error {
+		return c.retryNewProfile(ctx, next.ProfileARN, func() error {
+			input := updateGroupInput(remote, next, cluster)
 			_, err := c.pcs.UpdateComputeNodeGroup(ctx, input)
 			// How a lifecycle stage is cleared is not documented: try an empty list, then none.
 			if hasCode(err, codeValidation) && omitEmptyStages(input) {
@@ -171,13 +172,14 @@ func (c *Client) sendGroup(ctx context.Context, held, next pcs.Group) error {
 // DeleteGroup takes a group out of its queues, and deletes it and its copy of a template.
 func (c *Client) DeleteGroup(ctx context.Context, ref pcs.Ref, mayHaveCopy bool) error {
 	prepare := func() error {
-		held, err := c.fetchGroup(ctx, ref)
+		remote, err := c.fetchGroup(ctx, ref)
 		if err == nil {
 			err = c.leaveQueues(ctx, ref)
 		}
 		// Once the group is gone, only an association would come back for its copy.
-		if mayHaveCopy = mayHaveCopy || held.MayHaveCopy(); err == nil && mayHaveCopy && held.BlockOwner() == "" {
-			mayHaveCopy, err = false, c.deleteCopy(ctx, held.ID)
+		mayHaveCopy = mayHaveCopy || remote.MayHaveCopy()
+		if err == nil && mayHaveCopy && remote.Tags.BlockOwner() == "" {
+			mayHaveCopy, err = false, c.deleteCopy(ctx, remote.ID)
 		}
 		return err
 	}

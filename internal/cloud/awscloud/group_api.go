@@ -74,35 +74,35 @@ func createGroupInput(group pcs.Group) *pcsapi.CreateComputeNodeGroupInput {
 
 // updateGroupInput leaves out what stays, so that nothing replaces nodes by being
 // restated, and so that members which the SDK does not model keep their values.
-func updateGroupInput(held, next pcs.Group, cluster pcs.Cluster) *pcsapi.UpdateComputeNodeGroupInput {
-	retrying := held.Status == pcs.StatusUpdateFailed
+func updateGroupInput(remote, next pcs.Group, cluster pcs.Cluster) *pcsapi.UpdateComputeNodeGroupInput {
+	retrying := remote.Status == pcs.StatusUpdateFailed
 	input := &pcsapi.UpdateComputeNodeGroupInput{
-		ClusterIdentifier:          &held.ClusterID,
-		ComputeNodeGroupIdentifier: &held.ID,
+		ClusterIdentifier:          &remote.ClusterID,
+		ComputeNodeGroupIdentifier: &remote.ID,
 		// The SDK says that a missing purchase option means On-Demand. The counts go with it, so that no call can unpark a group.
 		PurchaseOption:       pcstypes.PurchaseOption(next.PurchaseOption),
 		ScalingConfiguration: scalingToAPI(next),
 		SpotOptions:          spotToAPI(next),
 	}
-	if retrying || !slices.Equal(held.SubnetIDs, next.SubnetIDs) {
+	if retrying || !slices.Equal(remote.SubnetIDs, next.SubnetIDs) {
 		input.SubnetIds = next.SubnetIDs
 	}
-	if next.Template.Known() && (retrying || held.Template != next.Template) {
+	if next.Template.Exists() && (retrying || remote.Template != next.Template) {
 		input.CustomLaunchTemplate = templateToAPI(next.Template)
 	}
-	if retrying || held.ProfileARN != next.ProfileARN {
+	if retrying || remote.ProfileARN != next.ProfileARN {
 		input.IamInstanceProfileArn = &next.ProfileARN
 	}
-	if held.AMI != next.AMI || retrying && next.AMI != "" {
+	if remote.AMI != next.AMI || retrying && next.AMI != "" {
 		input.AmiId = &next.AMI
 	}
-	if !held.Lifecycle.Equal(next.Lifecycle) || retrying && !next.Lifecycle.Empty() {
-		input.NodeLifecycleActions = lifecycleToAPI(held.Lifecycle, next.Lifecycle)
+	if !remote.Lifecycle.Equal(next.Lifecycle) || retrying && !next.Lifecycle.Empty() {
+		input.NodeLifecycleActions = lifecycleToAPI(remote.Lifecycle, next.Lifecycle)
 	}
-	if !held.Custom.Equal(next.Custom) || held.IdleSeconds != next.IdleSeconds || retrying && !next.Custom.Empty() {
-		input.SlurmConfiguration = groupConfiguration(held, next)
+	if !remote.Custom.Equal(next.Custom) || remote.IdleSeconds != next.IdleSeconds || retrying && !next.Custom.Empty() {
+		input.SlurmConfiguration = groupConfiguration(remote, next)
 		// PCS may show the cluster's idle time on a group that cannot have its own.
-		if cluster.Version < slurm.V2511 && next.IdleSeconds == held.IdleSeconds {
+		if cluster.Version < slurm.V2511 && next.IdleSeconds == remote.IdleSeconds {
 			input.SlurmConfiguration.ScaleDownIdleTimeInSeconds = nil
 		}
 	}
@@ -110,12 +110,12 @@ func updateGroupInput(held, next pcs.Group, cluster pcs.Cluster) *pcsapi.UpdateC
 }
 
 // groupConfiguration restates every member in use, since whether PCS keeps those left out is not documented.
-func groupConfiguration(held, next pcs.Group) *pcstypes.UpdateComputeNodeGroupSlurmConfigurationRequest {
+func groupConfiguration(remote, next pcs.Group) *pcstypes.UpdateComputeNodeGroupSlurmConfigurationRequest {
 	config := &pcstypes.UpdateComputeNodeGroupSlurmConfigurationRequest{
-		SlurmCustomSettings: settingsToAPI[pcstypes.SlurmCustomSetting](slurm.LevelGroup, held.Custom.Slurm, next.Custom.Slurm),
-		GresCustomSettings:  gresToAPI(held.Custom.Gres, next.Custom.Gres),
+		SlurmCustomSettings: settingsToAPI[pcstypes.SlurmCustomSetting](slurm.LevelGroup, remote.Custom.Slurm, next.Custom.Slurm),
+		GresCustomSettings:  gresToAPI(remote.Custom.Gres, next.Custom.Gres),
 	}
-	if held.IdleSeconds+next.IdleSeconds > 0 {
+	if remote.IdleSeconds+next.IdleSeconds > 0 {
 		config.ScaleDownIdleTimeInSeconds = aws.Int32(count32(cmp.Or(next.IdleSeconds, dropIdleOverride)))
 	}
 	return config
@@ -159,12 +159,12 @@ func scriptsFromAPI(list []pcstypes.NodeLifecycleScript) []pcs.Script {
 	return scripts
 }
 
-func lifecycleToAPI(held, next pcs.Lifecycle) *pcstypes.UpdateNodeLifecycleActionsRequest {
+func lifecycleToAPI(remote, next pcs.Lifecycle) *pcstypes.UpdateNodeLifecycleActionsRequest {
 	return &pcstypes.UpdateNodeLifecycleActionsRequest{
 		ScriptCachingPolicy: pcstypes.ScriptCachingPolicy(next.CachingPolicy),
 		Stages: &pcstypes.NodeLifecycleStages{
-			NodeBootstrapped: scriptsToAPI(held.Bootstrapped, next.Bootstrapped),
-			NodeReady:        scriptsToAPI(held.Ready, next.Ready),
+			NodeBootstrapped: scriptsToAPI(remote.Bootstrapped, next.Bootstrapped),
+			NodeReady:        scriptsToAPI(remote.Ready, next.Ready),
 		},
 	}
 }

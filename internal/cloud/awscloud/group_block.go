@@ -7,85 +7,87 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
-// hold decides how PCS is to hold a stated group: as it is, linked, held back or parked.
-func (c *Client) hold(ctx context.Context, stated, held pcs.Group) (pcs.Group, error) {
+// remoteForm decides what to send to PCS for a desired group: the group as it is, or linked, parked, or with its edit deferred.
+func (c *Client) remoteForm(ctx context.Context, desired, remote pcs.Group) (pcs.Group, error) {
 	// Whether PCS takes an alias is not documented, and it would not follow one anyway.
-	resolves := stated.Template.IsAlias() && stated.Template != held.Template
-	if stated.PurchaseOption != pcs.CapacityBlock && !resolves {
-		return stated, nil
+	resolves := desired.Template.IsAlias() && desired.Template != remote.Template
+	if desired.PurchaseOption != pcs.CapacityBlock && !resolves {
+		return desired, nil
 	}
-	template, err := c.requireTemplate(ctx, stated.Template)
+	template, err := c.requireTemplate(ctx, desired.Template)
 	if err != nil {
 		return pcs.Group{}, err
 	}
 	if resolves {
-		stated.Template = template.Ref
+		desired.Template = template.Ref
 	}
 	switch {
-	case stated.PurchaseOption != pcs.CapacityBlock:
-		return stated, nil
-	case held.AssociatedBlock() != "":
-		return c.holdAssociated(ctx, stated, held, template)
+	case desired.PurchaseOption != pcs.CapacityBlock:
+		return desired, nil
+	case remote.AssociatedBlock() != "":
+		return c.associatedForm(ctx, desired, remote, template)
 	case template.TargetsBlock() || template.ReservationID != "":
-		return stated, nil
+		return desired, nil
 	default:
-		return stated.Park(template), nil
+		return desired.Park(template), nil
 	}
 }
 
-// holdAssociated keeps a group on its block. A group updates before its
+// associatedForm keeps a group on its block. A group updates before its
 // association, so in a rollover it meets the old block, which it may not fit.
-func (c *Client) holdAssociated(ctx context.Context, stated, held pcs.Group, template pcs.Template) (pcs.Group, error) {
-	block, err := c.fetchReservation(ctx, held.AssociatedBlock())
+func (c *Client) associatedForm(ctx context.Context, desired, remote pcs.Group, template pcs.Template) (pcs.Group, error) {
+	block, err := c.fetchReservation(ctx, remote.AssociatedBlock())
 	if err != nil {
 		return pcs.Group{}, err
 	}
-	stated.Template = template.Ref
+	desired.Template = template.Ref
 	switch {
-	case held.Linked() && held.RunsOn(stated.Capacity):
-		stated.Copy = held.Copy
-		return stated, nil
+	case remote.Linked() && remote.RunsOn(desired.Capacity):
+		desired.Copy = remote.Copy
+		return desired, nil
 	case block.Dead():
-		return stated.Park(template), nil
+		return desired.Park(template), nil
 	}
-	subnets, err := c.Subnets(ctx, stated.SubnetIDs)
+	subnets, err := c.Subnets(ctx, desired.SubnetIDs)
 	if err != nil {
 		return pcs.Group{}, err
 	}
-	link := pcs.LinkFacts{Block: fact.Is(block), Max: fact.Is(stated.Max), Subnets: fact.Is(subnets), Template: fact.Is(template)}
+	link := pcs.LinkFacts{Block: fact.Is(block), Max: fact.Is(desired.Max), Subnets: fact.Is(subnets), Template: fact.Is(template)}
 	switch {
 	case link.Fits():
-		return stated.Link(block), nil
-	case held.Linked():
-		return stated.HoldBack(held), nil
+		return desired.Link(block), nil
+	case remote.Linked():
+		return desired.DeferEdit(remote), nil
 	default:
-		return stated.Park(template), nil
+		return desired.Park(template), nil
 	}
 }
 
 // parkIfDead parks a group that is about to be updated on a dead block, since PCS may refuse any update that names one.
 func (c *Client) parkIfDead(ctx context.Context, next pcs.Group) (pcs.Group, error) {
 	// A group that is another tool's and has no association is not ours to park.
-	if next.PurchaseOption != pcs.CapacityBlock || !next.Linked() && next.Says() != pcs.CapacityBlock {
+	if next.PurchaseOption != pcs.CapacityBlock || !next.Linked() && next.Tags.PurchaseOption() != pcs.CapacityBlock {
 		return next, nil
 	}
-	stated := next.Stated()
+	desired := next.Desired()
 	reservationID := next.Copy.ReservationID
 	if !next.Linked() {
-		template, err := c.Template(ctx, stated.Template)
-		if reservationID = template.ReservationID; err != nil || reservationID == "" {
+		template, err := c.Template(ctx, desired.Template)
+		if err != nil || template.ReservationID == "" {
 			return next, err
 		}
+		reservationID = template.ReservationID
 	}
 	if block, err := c.fetchReservation(ctx, reservationID); err != nil || !block.Dead() {
 		return next, err
 	}
-	template, err := c.requireTemplate(ctx, stated.Template)
-	return stated.Park(template), err
+	template, err := c.requireTemplate(ctx, desired.Template)
+	return desired.Park(template), err
 }
 
 // Association is one resource's claim to link a group to a block.
@@ -106,58 +108,59 @@ var errContested = errors.New("the group has another association")
 //
 // Admit sees the group under its lock, and may refuse. If contested is set, the
 // group has another association, on another live block, that has not gone away.
-func (c *Client) Link(ctx context.Context, link Association, admit func(held pcs.Group, contested bool) error) error {
+func (c *Client) Link(ctx context.Context, link Association, admit func(remote pcs.Group, contested bool) error) error {
 	block, err := c.fetchReservation(ctx, link.ReservationID)
 	if err != nil {
 		return err
 	}
 	start := time.Now()
-	return poll(ctx, func() error {
-		return c.editHeldGroup(ctx, link.Group, func(held pcs.Group) (pcs.Group, error) {
-			contested, err := c.contested(ctx, held, link)
+	return poll.Until(ctx, func() error {
+		return c.editRemoteGroup(ctx, link.Group, func(remote pcs.Group) (pcs.Group, error) {
+			contested, err := c.contested(ctx, remote, link)
 			if contested && time.Since(start) < handoverTime {
-				return held, notYetError{errContested}
+				return remote, poll.NotYet("%w", errContested)
 			}
 			if err == nil {
-				err = admit(held, contested)
+				err = admit(remote, contested)
 			}
 			if err != nil || block.Dead() {
-				return held.Associated(link.Owner, block.ID), err
+				return remote.Associated(link.Owner, block.ID), err
 			}
-			stated, _, err := c.statedOnBase(ctx, held, pcs.Template.TargetsBlock)
-			return stated.Link(block).Associated(link.Owner, block.ID), err
+			desired, _, err := c.desiredOnBase(ctx, remote, pcs.Template.TargetsBlock)
+			return desired.Link(block).Associated(link.Owner, block.ID), err
 		})
 	})
 }
 
-func (c *Client) contested(ctx context.Context, held pcs.Group, link Association) (bool, error) {
-	if owner := held.BlockOwner(); owner == "" || owner == link.Owner || !held.Linked() || held.AssociatedBlock() == link.ReservationID {
+func (c *Client) contested(ctx context.Context, remote pcs.Group, link Association) (bool, error) {
+	if owner := remote.Tags.BlockOwner(); owner == "" || owner == link.Owner || !remote.Linked() || remote.AssociatedBlock() == link.ReservationID {
 		return false, nil
 	}
-	block, err := c.fetchReservation(ctx, held.AssociatedBlock())
+	block, err := c.fetchReservation(ctx, remote.AssociatedBlock())
 	return err == nil && !block.Dead(), err
 }
 
 // Unlink parks a group and deletes its copy, unless another association has taken the group over.
 // If the group is gone, it deletes the copy and gives ErrNotFound.
 func (c *Client) Unlink(ctx context.Context, link Association) error {
-	err := c.editHeldGroup(ctx, link.Group, func(held pcs.Group) (pcs.Group, error) {
-		if owner := held.BlockOwner(); owner != "" && owner != link.Owner {
-			return held, nil
+	err := c.editRemoteGroup(ctx, link.Group, func(remote pcs.Group) (pcs.Group, error) {
+		if owner := remote.Tags.BlockOwner(); owner != "" && owner != link.Owner {
+			return remote, nil
 		}
-		released := held.Associated("", "")
-		if !held.Template.Known() {
+		released := remote.Associated("", "")
+		if !remote.Template.Exists() {
 			return released, nil
 		}
 		// A group that someone has pointed at another template is left as they wanted it.
-		if template, err := c.Template(ctx, held.Template); err != nil || template.Name != pcs.CopyName(held.ID) {
+		if template, err := c.Template(ctx, remote.Template); err != nil || template.Name != pcs.CopyName(remote.ID) {
 			return released, err
 		}
-		stated, base, err := c.statedOnBase(ctx, released, func(pcs.Template) bool { return false })
-		if says := held.Says(); says != "" && says != pcs.CapacityBlock && held.PurchaseOption != pcs.CapacityBlock {
-			return stated, err
+		desired, base, err := c.desiredOnBase(ctx, released, func(pcs.Template) bool { return false })
+		configured := remote.Tags.PurchaseOption()
+		if configured != "" && configured != pcs.CapacityBlock && remote.PurchaseOption != pcs.CapacityBlock {
+			return desired, err
 		}
-		return stated.Park(base), err
+		return desired.Park(base), err
 	})
 	if errors.Is(err, ErrNotFound) {
 		return cmp.Or(c.deleteCopy(ctx, link.Group.Child), err)
@@ -167,27 +170,27 @@ func (c *Client) Unlink(ctx context.Context, link Association) error {
 
 var errNoTemplate = errors.New("its launch template is managed by PCS, and a Capacity Block needs a custom one")
 
-// statedOnBase states a group on its user's template. Where an outside edit left it on the
+// desiredOnBase returns the desired group, on its user's template. Where an outside edit left it on the
 // copy, or on a template that is unusable as a base, the copy's record of the base is used.
-func (c *Client) statedOnBase(ctx context.Context, held pcs.Group, unusable func(pcs.Template) bool) (pcs.Group, pcs.Template, error) {
-	stated := held.Stated()
-	if !stated.Template.Known() {
-		return stated, pcs.Template{}, errNoTemplate
+func (c *Client) desiredOnBase(ctx context.Context, remote pcs.Group, unusable func(pcs.Template) bool) (pcs.Group, pcs.Template, error) {
+	desired := remote.Desired()
+	if !desired.Template.Exists() {
+		return desired, pcs.Template{}, errNoTemplate
 	}
-	template, err := c.requireTemplate(ctx, stated.Template)
-	if err == nil && (template.Name == pcs.CopyName(held.ID) || unusable(template)) {
+	template, err := c.requireTemplate(ctx, desired.Template)
+	if err == nil && (template.Name == pcs.CopyName(remote.ID) || unusable(template)) {
 		var recorded pcs.TemplateRef
-		if recorded, err = c.recordedBase(ctx, held.ID); err == nil && recorded.Known() {
+		if recorded, err = c.recordedBase(ctx, remote.ID); err == nil && recorded.Exists() {
 			template, err = c.requireTemplate(ctx, recorded)
 		}
 	}
-	stated.Template = template.Ref
-	return stated, template, err
+	desired.Template = template.Ref
+	return desired, template, err
 }
 
 // requireTemplate reads a template that a write depends on. Its absence is no ErrNotFound, which callers take to mean the group.
 func (c *Client) requireTemplate(ctx context.Context, ref pcs.TemplateRef) (pcs.Template, error) {
-	if !ref.Known() {
+	if !ref.Exists() {
 		return pcs.Template{}, errNoTemplate
 	}
 	template, err := c.fetchTemplate(ctx, ref)

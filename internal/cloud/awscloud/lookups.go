@@ -10,15 +10,16 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
 // Subnets reads subnets in the order given. One that does not exist comes back Missing.
 func (c *Client) Subnets(ctx context.Context, ids []string) ([]pcs.Subnet, error) {
-	return c.subnets.get(ctx, strings.Join(ids, " "), func() ([]pcs.Subnet, error) {
+	return c.subnets.Get(ctx, strings.Join(ids, " "), func(ctx context.Context) ([]pcs.Subnet, error) {
 		subnets := make([]pcs.Subnet, len(ids))
-		err := pollBriefly(ctx, consistencyLag, func() error { return c.fillSubnets(ctx, ids, subnets) }, isNotFound)
+		err := poll.Retry(ctx, consistencyLag, func() error { return c.fillSubnets(ctx, ids, subnets) }, isNotFound)
 		if err != nil && !isNotFound(err) {
 			return nil, err
 		}
@@ -51,7 +52,7 @@ func (c *Client) fillSubnets(ctx context.Context, ids []string, subnets []pcs.Su
 
 // Zones lists the zones of the region that sell an instance type.
 func (c *Client) Zones(ctx context.Context, instanceType string) ([]string, error) {
-	return c.zones.get(ctx, instanceType, func() ([]string, error) {
+	return c.zones.Get(ctx, instanceType, func(ctx context.Context) ([]string, error) {
 		var zones []string
 		pages := ec2.NewDescribeInstanceTypeOfferingsPaginator(c.ec2, &ec2.DescribeInstanceTypeOfferingsInput{
 			LocationType: ec2types.LocationTypeAvailabilityZone,
@@ -69,7 +70,7 @@ func (c *Client) Zones(ctx context.Context, instanceType string) ([]string, erro
 
 // InstanceType asks EC2 about a type. EC2 knows nothing of sockets, NUMA or caches.
 func (c *Client) InstanceType(ctx context.Context, name string) (hardware.Spec, error) {
-	return c.specs.get(ctx, name, func() (hardware.Spec, error) {
+	return c.specs.Get(ctx, name, func(ctx context.Context) (hardware.Spec, error) {
 		out, err := c.ec2.DescribeInstanceTypes(ctx, &ec2.DescribeInstanceTypesInput{
 			InstanceTypes: []ec2types.InstanceType{ec2types.InstanceType(name)}, IncludeUnsupportedInRegion: aws.Bool(true),
 		})
@@ -111,7 +112,7 @@ func specFromAPI(in ec2types.InstanceTypeInfo) hardware.Spec {
 
 // Profile reads an instance profile by its ARN. One that does not exist comes back Missing.
 func (c *Client) Profile(ctx context.Context, arn string) (pcs.Profile, error) {
-	return c.profiles.get(ctx, arn, func() (pcs.Profile, error) {
+	return c.profiles.Get(ctx, arn, func(ctx context.Context) (pcs.Profile, error) {
 		out, err := c.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: aws.String(arn[strings.LastIndex(arn, "/")+1:])})
 		switch {
 		case hasCode(err, "NoSuchEntity"):

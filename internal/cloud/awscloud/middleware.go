@@ -69,24 +69,24 @@ func (c *serverClock) observe(stack *middleware.Stack) error {
 		}), middleware.After)
 }
 
-type doubtKey struct{}
+type uncertainKey struct{}
 
-// withDoubt returns a flag that is set once any attempt at a create ends in anything but
+// trackUncertainty returns a flag that is set once any attempt at a create ends in anything but
 // a plain refusal. The call's own error cannot tell, since it is only the last attempt's.
-func withDoubt(ctx context.Context) (context.Context, *atomic.Bool) {
-	doubt := new(atomic.Bool)
-	return context.WithValue(ctx, doubtKey{}, doubt), doubt
+func trackUncertainty(ctx context.Context) (context.Context, *atomic.Bool) {
+	uncertain := new(atomic.Bool)
+	return context.WithValue(ctx, uncertainKey{}, uncertain), uncertain
 }
 
-func noteDoubts(stack *middleware.Stack) error {
+func noteUncertainty(stack *middleware.Stack) error {
 	if !strings.HasPrefix(stack.ID(), "Create") {
 		return nil
 	}
-	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("NoteDoubt",
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("NoteUncertainty",
 		func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
 			out, metadata, err := next.HandleDeserialize(ctx, in)
-			if doubt, asked := ctx.Value(doubtKey{}).(*atomic.Bool); asked && (err == nil || mayHaveTakenEffect(err)) {
-				doubt.Store(true)
+			if uncertain, asked := ctx.Value(uncertainKey{}).(*atomic.Bool); asked && (err == nil || mayHaveTakenEffect(err)) {
+				uncertain.Store(true)
 			}
 			return out, metadata, err
 		}), middleware.Before)

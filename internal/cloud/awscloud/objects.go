@@ -82,15 +82,15 @@ func byName(object pcs.Object) pcs.Ref {
 
 // forget drops what the cache holds of an object that was written.
 func (c *Client) forget(object pcs.Object) {
-	c.tags.forget(object.ARN)
+	c.tags.Forget(object.ARN)
 	if object.Kind == pcs.KindCluster {
-		c.clusters.forget(object.ID, object.Name)
-		c.children.forget(pcs.Ref{Kind: pcs.KindCluster})
+		c.clusters.Forget(object.ID, object.Name)
+		c.children.Forget(pcs.Ref{Kind: pcs.KindCluster})
 		return
 	}
-	c.groups.forget(object.Ref(), byName(object))
-	c.queues.forget(object.Ref(), byName(object))
-	c.children.forget(pcs.Ref{Kind: object.Kind, Cluster: object.ClusterID})
+	c.groups.Forget(object.Ref(), byName(object))
+	c.queues.Forget(object.Ref(), byName(object))
+	c.children.Forget(pcs.Ref{Kind: object.Kind, Cluster: object.ClusterID})
 }
 
 // List gives names, ids and statuses: of all clusters, or of one cluster's groups or queues.
@@ -99,7 +99,7 @@ func (c *Client) List(ctx context.Context, kind pcs.Kind, cluster string) ([]pcs
 	if err != nil {
 		return nil, err
 	}
-	return c.children.get(ctx, scope, func() ([]pcs.Object, error) { return c.fetchList(ctx, scope) })
+	return c.children.Get(ctx, scope, func(ctx context.Context) ([]pcs.Object, error) { return c.fetchList(ctx, scope) })
 }
 
 // readAll reads each listed child, but for those that are on their way out.
@@ -140,7 +140,8 @@ func (c *Client) fetchList(ctx context.Context, scope pcs.Ref) ([]pcs.Object, er
 		}
 	}
 	var err error
-	switch size := aws.Int32(pageSize); scope.Kind {
+	size := aws.Int32(pageSize)
+	switch scope.Kind {
 	case pcs.KindCluster:
 		pages := pcsapi.NewListClustersPaginator(c.pcsReads, &pcsapi.ListClustersInput{MaxResults: size})
 		err = eachPage(ctx, pages, func(page *pcsapi.ListClustersOutput) {

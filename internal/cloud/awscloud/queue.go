@@ -32,7 +32,7 @@ func (c *Client) queue(ctx context.Context, ref pcs.Ref) (pcs.Queue, error) {
 	if err != nil {
 		return pcs.Queue{}, err
 	}
-	return c.queues.get(ctx, ref, func() (pcs.Queue, error) { return c.fetchQueue(ctx, ref) })
+	return c.queues.Get(ctx, ref, func(ctx context.Context) (pcs.Queue, error) { return c.fetchQueue(ctx, ref) })
 }
 
 func (c *Client) fetchQueue(ctx context.Context, ref pcs.Ref) (pcs.Queue, error) {
@@ -89,15 +89,15 @@ func (c *Client) withSteadyGroups(ctx context.Context, clusterID string, groupID
 // UpdateQueue applies an edit to a fresh reading of a queue.
 func (c *Client) UpdateQueue(ctx context.Context, ref pcs.Ref, edit func(*pcs.Queue) error) error {
 	return c.exclusively(ctx, ref, func() error {
-		held, err := c.fetchTaggedQueue(ctx, ref)
+		remote, err := c.fetchTaggedQueue(ctx, ref)
 		if err != nil {
 			return err
 		}
-		next := held
+		next := remote
 		if err := edit(&next); err != nil {
 			return err
 		}
-		if err := c.retagAround(ctx, held.Object, next.Tags, func() error { return c.sendQueue(ctx, held, next) }); err != nil {
+		if err := c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.sendQueue(ctx, remote, next) }); err != nil {
 			return err
 		}
 		result, err := c.fetchTaggedQueue(ctx, ref)
@@ -108,18 +108,18 @@ func (c *Client) UpdateQueue(ctx context.Context, ref pcs.Ref, edit func(*pcs.Qu
 	})
 }
 
-func (c *Client) sendQueue(ctx context.Context, held, next pcs.Queue) error {
-	if held.SameConfiguration(next) && !held.Status.Failed() {
+func (c *Client) sendQueue(ctx context.Context, remote, next pcs.Queue) error {
+	if remote.SameConfiguration(next) && !remote.Status.Failed() {
 		return nil
 	}
-	joining := slices.DeleteFunc(slices.Clone(next.GroupIDs), func(id string) bool { return slices.Contains(held.GroupIDs, id) })
-	return c.withSteadyGroups(ctx, held.ClusterID, joining, func() error {
-		return c.update(ctx, held.Object, func() error {
-			input := &pcsapi.UpdateQueueInput{ClusterIdentifier: &held.ClusterID, QueueIdentifier: &held.ID}
-			if len(held.GroupIDs)+len(next.GroupIDs) > 0 {
+	joining := slices.DeleteFunc(slices.Clone(next.GroupIDs), func(id string) bool { return slices.Contains(remote.GroupIDs, id) })
+	return c.withSteadyGroups(ctx, remote.ClusterID, joining, func() error {
+		return c.update(ctx, remote.Object, func() error {
+			input := &pcsapi.UpdateQueueInput{ClusterIdentifier: &remote.ClusterID, QueueIdentifier: &remote.ID}
+			if len(remote.GroupIDs)+len(next.GroupIDs) > 0 {
 				input.ComputeNodeGroupConfigurations = membersToAPI(next.GroupIDs)
 			}
-			if list := settingsToAPI[pcstypes.SlurmCustomSetting](slurm.LevelQueue, held.Custom.Slurm, next.Custom.Slurm); list != nil {
+			if list := settingsToAPI[pcstypes.SlurmCustomSetting](slurm.LevelQueue, remote.Custom.Slurm, next.Custom.Slurm); list != nil {
 				input.SlurmConfiguration = &pcstypes.UpdateQueueSlurmConfigurationRequest{SlurmCustomSettings: list}
 			}
 			_, err := c.pcs.UpdateQueue(ctx, input)

@@ -19,7 +19,7 @@ const sizeTag = "aws:ec2capacityreservation:incrementalRequestedQuantity"
 
 // Reservation reads a capacity reservation. One that EC2 does not find has the state pcs.StateGone.
 func (c *Client) Reservation(ctx context.Context, id string) (pcs.Reservation, error) {
-	return c.reservations.get(ctx, id, func() (pcs.Reservation, error) { return c.fetchReservation(ctx, id) })
+	return c.reservations.Get(ctx, id, func(ctx context.Context) (pcs.Reservation, error) { return c.fetchReservation(ctx, id) })
 }
 
 func (c *Client) fetchReservation(ctx context.Context, id string) (pcs.Reservation, error) {

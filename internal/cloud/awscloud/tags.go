@@ -10,7 +10,7 @@ import (
 )
 
 func (c *Client) cachedTags(ctx context.Context, object pcs.Object) (pcs.Tags, error) {
-	return c.tags.get(ctx, object.ARN, func() (pcs.Tags, error) { return c.fetchTags(ctx, object) })
+	return c.tags.Get(ctx, object.ARN, func(ctx context.Context) (pcs.Tags, error) { return c.fetchTags(ctx, object) })
 }
 
 func (c *Client) fetchTags(ctx context.Context, object pcs.Object) (pcs.Tags, error) {

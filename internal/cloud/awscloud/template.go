@@ -11,12 +11,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
 // Template reads one version of a launch template. One that does not exist comes back Missing.
 func (c *Client) Template(ctx context.Context, ref pcs.TemplateRef) (pcs.Template, error) {
-	return c.templates.get(ctx, ref, func() (pcs.Template, error) { return c.fetchTemplate(ctx, ref) })
+	return c.templates.Get(ctx, ref, func(ctx context.Context) (pcs.Template, error) { return c.fetchTemplate(ctx, ref) })
 }
 
 func (c *Client) fetchTemplate(ctx context.Context, ref pcs.TemplateRef) (pcs.Template, error) {
@@ -32,7 +33,7 @@ func (c *Client) fetchTemplate(ctx context.Context, ref pcs.TemplateRef) (pcs.Te
 }
 
 func (c *Client) fetchTemplateVersion(ctx context.Context, ref pcs.TemplateRef) (version ec2types.LaunchTemplateVersion, err error) {
-	err = pollBriefly(ctx, consistencyLag, func() error {
+	err = poll.Retry(ctx, consistencyLag, func() error {
 		out, err := c.ec2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
 			LaunchTemplateId: &ref.ID, Versions: []string{ref.Version},
 		})

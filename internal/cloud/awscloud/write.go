@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
@@ -15,27 +16,27 @@ const recoveryTime = 5 * time.Second
 // create makes an object and waits until it is ready. If the object came into
 // being it is returned, also with an error, so that the caller can record it.
 func (c *Client) create(ctx context.Context, wanted pcs.Object, send func(context.Context) (pcs.Object, error)) (pcs.Object, error) {
-	if err := c.awaitFreeName(ctx, byName(wanted)); err != nil {
+	if err := c.waitNameFree(ctx, byName(wanted)); err != nil {
 		return pcs.Object{}, err
 	}
 	var made pcs.Object
-	sending, doubt := withDoubt(ctx)
+	sending, uncertain := trackUncertainty(ctx)
 	err := c.write(ctx, wanted.ClusterID, func() (err error) {
 		made, err = send(sending)
 		return err
 	})
-	if err != nil && doubt.Load() {
+	if err != nil && uncertain.Load() {
 		made, err = c.recoverCreate(ctx, byName(wanted), err)
 	}
 	if made.ID == "" {
 		return pcs.Object{}, err
 	}
 	defer c.forget(made)
-	return made, c.awaitSuccess(ctx, made.Ref())
+	return made, c.waitActive(ctx, made.Ref())
 }
 
-func (c *Client) awaitFreeName(ctx context.Context, ref pcs.Ref) error {
-	return poll(ctx, func() error {
+func (c *Client) waitNameFree(ctx context.Context, ref pcs.Ref) error {
+	return poll.Until(ctx, func() error {
 		holder, err := c.fetchObject(ctx, ref)
 		switch {
 		case errors.Is(err, ErrNotFound):
@@ -43,7 +44,7 @@ func (c *Client) awaitFreeName(ctx context.Context, ref pcs.Ref) error {
 		case err != nil:
 			return err
 		case holder.Status == pcs.StatusDeleting:
-			return notYetf("an earlier %s is %s", holder.Label(), holder.Status)
+			return poll.NotYet("an earlier %s is %s", holder.Label(), holder.Status)
 		default:
 			return fmt.Errorf("%s already exists. Choose another name, or import it with the id %s", holder.Label(), holder.ARN)
 		}
@@ -56,7 +57,7 @@ func (c *Client) recoverCreate(ctx context.Context, ref pcs.Ref, cause error) (p
 	defer cancel()
 	// The call may still be on its way, and what spoiled its reply may spoil a read too.
 	var made pcs.Object
-	err := pollBriefly(ctx, consistencyLag, func() (err error) {
+	err := poll.Retry(ctx, consistencyLag, func() (err error) {
 		made, err = c.fetchObject(ctx, ref)
 		return err
 	}, func(error) bool { return true })
@@ -78,7 +79,7 @@ func (c *Client) exclusively(ctx context.Context, ref pcs.Ref, change func() err
 		return err
 	}
 	defer release()
-	object, err := c.settle(ctx, ref)
+	object, err := c.waitStable(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -107,7 +108,7 @@ func (c *Client) update(ctx context.Context, object pcs.Object, send func() erro
 	if err := c.write(ctx, object.Ref().Cluster, send); err != nil {
 		return err
 	}
-	return c.awaitSuccess(ctx, object.Ref())
+	return c.waitActive(ctx, object.Ref())
 }
 
 // remove deletes an object and waits until it is gone. It gives ErrNotFound for one that was not there to begin with.
@@ -119,8 +120,8 @@ func (c *Client) remove(ctx context.Context, ref pcs.Ref, prepare, send func() e
 		if err := c.write(ctx, ref.Cluster, send); err != nil && !hasCode(err, codeNotFound) {
 			return err
 		}
-		return pollBriefly(ctx, consistencyLag, func() error {
-			object, err := c.settle(ctx, ref)
+		return poll.Retry(ctx, consistencyLag, func() error {
+			object, err := c.waitStable(ctx, ref)
 			if err == nil {
 				return failure(object)
 			}
@@ -143,9 +144,9 @@ func rolledBack(after pcs.Object, tookEffect bool) error {
 func (c *Client) EditSettings(ctx context.Context, ref pcs.Ref, edit func(*pcs.Object) error) error {
 	switch ref.Kind {
 	case pcs.KindGroup:
-		return c.editHeldGroup(ctx, ref, func(held pcs.Group) (pcs.Group, error) {
-			err := edit(&held.Object)
-			return held, err
+		return c.editRemoteGroup(ctx, ref, func(remote pcs.Group) (pcs.Group, error) {
+			err := edit(&remote.Object)
+			return remote, err
 		})
 	case pcs.KindQueue:
 		return c.UpdateQueue(ctx, ref, func(queue *pcs.Queue) error { return edit(&queue.Object) })

@@ -43,12 +43,12 @@ type Client struct {
 	prices     *url.URL
 	credential func() (azcore.TokenCredential, error)
 	// tokenCache spares a run of the Azure CLI for every call, since that credential keeps no token.
-	tokenCache perrun.Cache[azcore.AccessToken]
+	tokenCache perrun.Cache[string, azcore.AccessToken]
 
-	sizeCache     perrun.Cache[map[string]nodearray.Size]
-	quotaCache    perrun.Cache[*nodearray.Quota]
-	priceCache    perrun.Cache[map[string]nodearray.Price]
-	evictionCache perrun.Cache[map[string]string]
+	sizeCache     perrun.Cache[string, map[string]nodearray.Size]
+	quotaCache    perrun.Cache[string, *nodearray.Quota]
+	priceCache    perrun.Cache[string, map[string]nodearray.Price]
+	evictionCache perrun.Cache[string, map[string]string]
 }
 
 // New checks the configuration. It makes no call and looks for no credentials.
@@ -72,6 +72,7 @@ func New(config Config) (*Client, error) {
 	manager.Endpoint = managerURL.String()
 
 	c := &Client{config: config}
+	c.sizeCache.KeepFailures, c.quotaCache.KeepFailures, c.priceCache.KeepFailures, c.evictionCache.KeepFailures = true, true, true, true
 	if c.prices, err = endpoint.Parse(cmp.Or(config.PricesURL, "https://prices.azure.com")); err != nil {
 		return nil, fmt.Errorf("azure.endpoints.prices: %w", err)
 	}

@@ -45,7 +45,7 @@ func (c *Client) Market(ctx context.Context, region string, extras Extras) nodea
 	return m
 }
 
-func read[V any](ctx context.Context, cache *perrun.Cache[V], what, region string, fetch func(context.Context, string) (V, error)) (V, string) {
+func read[V any](ctx context.Context, cache *perrun.Cache[string, V], what, region string, fetch func(context.Context, string) (V, error)) (V, string) {
 	const patience = 3 * time.Minute
 	value, err := cache.Get(ctx, region, func(ctx context.Context) (V, error) {
 		tflog.Info(ctx, fmt.Sprintf("Azure: reading the %s of %s", what, region))

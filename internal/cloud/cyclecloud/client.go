@@ -56,8 +56,8 @@ type Client struct {
 	redactor redactor
 
 	locks      perrun.Locks
-	statuses   perrun.Cache[*nodearray.Status]
-	parameters perrun.Cache[nodearray.Parameters]
+	statuses   perrun.Cache[string, *nodearray.Status]
+	parameters perrun.Cache[string, nodearray.Parameters]
 }
 
 // New checks the configuration. It makes no call.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
@@ -145,18 +146,19 @@ func (c *Client) remove(ctx context.Context, cluster, name string) (*nodearray.S
 		accepted = err == nil
 	}
 
-	const looksAfterAcceptance = 4
+	const looksAfterAcceptance = 5
 	var status *nodearray.Status
 	looks := 0
-	err = poll(ctx, fmt.Sprintf("nodearray %q to go", name), func() (string, error) {
-		if status, err = c.readStatus(ctx, cluster); err != nil {
-			return "", err
+	err = poll.Until(ctx, func() (err error) {
+		status, err = c.readStatus(ctx, cluster)
+		if err != nil {
+			return fmt.Errorf("waiting for nodearray %q to go: %w", name, err)
 		}
 		looks++
 		if _, listed := status.Array(name); listed && accepted && looks < looksAfterAcceptance {
-			return "it is still listed", nil
+			return poll.NotYet("nodearray %q is still listed", name)
 		}
-		return "", nil
+		return nil
 	})
 	return status, err
 }

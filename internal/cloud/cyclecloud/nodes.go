@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 )
 
 type node struct {
@@ -48,20 +50,23 @@ func (c *Client) nodes(ctx context.Context, cluster string) ([]node, error) {
 // drain terminates an array's nodes, and any that start meanwhile. It names them
 // by id: a filter that the server misread could end the whole cluster's.
 func (c *Client) drain(ctx context.Context, cluster, name string) error {
-	return poll(ctx, fmt.Sprintf("the nodes of nodearray %q to terminate", name), func() (string, error) {
+	err := poll.Until(ctx, func() error {
 		nodes, err := c.nodes(ctx, cluster)
-		if err != nil {
-			return "", err
-		}
 		left := ids(nodes, func(n node) bool { return n.belongsTo(name) && !n.isOff() })
-		if len(left) == 0 {
-			return "", nil
+		if err != nil || len(left) == 0 {
+			return err
 		}
 		if running := ids(nodes, func(n node) bool { return n.belongsTo(name) && !n.isOff() && !n.isEnding() }); len(running) > 0 {
-			err = c.manageNodes(ctx, cluster, "terminate", selector{IDs: running})
+			if err := c.manageNodes(ctx, cluster, "terminate", selector{IDs: running}); err != nil {
+				return err
+			}
 		}
-		return fmt.Sprintf("%d left", len(left)), err
+		return poll.NotYet("it has nodes to terminate: %d left", len(left))
 	})
+	if err != nil {
+		return fmt.Errorf("waiting for the nodes of nodearray %q to terminate: %w", name, err)
+	}
+	return nil
 }
 
 type selector struct {

@@ -22,7 +22,7 @@ type signIn struct {
 	turn     chan struct{}
 	accepted atomic.Bool
 	rejected atomic.Bool
-	scope    perrun.Cache[string]
+	scope    perrun.Cache[string, string]
 }
 
 func (c *Client) signedAttempt(ctx context.Context, r request) (int, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
@@ -133,14 +134,14 @@ func (c *Client) activate(ctx context.Context, cluster, name string) error {
 	if err != nil {
 		return fmt.Errorf("the array is imported, but activating it failed: %w", err)
 	}
-	return poll(ctx, fmt.Sprintf("nodearray %q to be activated", name), func() (string, error) {
+	return poll.Until(ctx, func() error {
 		status, err := c.readStatus(ctx, cluster)
 		if err != nil {
-			return "", err
+			return fmt.Errorf("waiting for nodearray %q to be activated: %w", name, err)
 		}
 		if live, _ := status.Array(name); status.Started && live.AwaitsActivation() {
-			return "it is NotActivated", nil
+			return poll.NotYet("nodearray %q is NotActivated", name)
 		}
-		return "", nil
+		return nil
 	})
 }

@@ -3,25 +3,12 @@ package fact
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
-// Pending stands in for a text that is not known until apply.
-const Pending = "\x00pending"
-
-// PendingCount stands in for a count that is not known until apply.
-const PendingCount = -1
-
-// Settled returns the texts that are not Pending, and whether that is all of them.
-func Settled(texts []string) ([]string, bool) {
-	known := slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == Pending })
-	return known, len(known) == len(texts)
-}
-
-// Of is a fact that may be lacking. The zero value is lacking in a way that
-// needs no mention: the provider is offline, or the thing is not created yet.
+// Of is a value that may be unknown. The zero value is unknown in a way that needs no mention:
+// the provider is offline, the thing is not created yet, or Terraform learns the value only at apply.
 type Of[T any] struct {
 	Value T
 	Known bool
@@ -43,4 +30,26 @@ func (f Of[T]) For(report *rule.Report, rules ...*rule.Rule) (T, bool) {
 		report.Postpone(f.Why, rules...)
 	}
 	return f.Value, f.Known
+}
+
+// List is a list whose elements may be unknown. A list of unknown length has one unknown element.
+type List []Of[string]
+
+// ListOf makes a list whose elements are all known.
+func ListOf(values ...string) List {
+	list := make(List, len(values))
+	for i, value := range values {
+		list[i] = Is(value)
+	}
+	return list
+}
+
+// Values returns the known elements, and whether that is all of them.
+func (l List) Values() (known []string, complete bool) {
+	for _, element := range l {
+		if element.Known {
+			known = append(known, element.Value)
+		}
+	}
+	return known, len(known) == len(l)
 }

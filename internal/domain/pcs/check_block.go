@@ -39,32 +39,32 @@ func SecondBlock(name, has, gets string) rule.Finding {
 }
 
 func blockName(id string) string {
-	if id == fact.Pending || id == "" {
+	if id == "" {
 		return "a block"
 	}
 	return id
 }
 
-// CheckSaysBlock refuses an association with a group of this provider's that has another purchase option.
-func CheckSaysBlock(report *rule.Report, name string, says PurchaseOption) {
-	if says != "" && says != CapacityBlock && says != fact.Pending {
-		report.Add(blockPurchaseOption.At(rule.Attr(ArgGroup), "%s says %s, not %s", name, says, CapacityBlock).
+// CheckPurchaseOption refuses an association with a group of this provider's that has another purchase option.
+func CheckPurchaseOption(report *rule.Report, name string, configured PurchaseOption) {
+	if configured != "" && configured != CapacityBlock {
+		report.Add(blockPurchaseOption.At(rule.Attr(ArgGroup), "%s says %s, not %s", name, configured, CapacityBlock).
 			Because("Set %s = %q on the group. As it stands, it would launch instances outside the block, at full price.", ArgPurchaseOption, CapacityBlock))
 	}
 }
 
-// CheckParked warns of a group, as PCS holds it, that launches less than it says.
+// CheckParked warns of a remote group that launches less than it is configured to.
 func (g Group) CheckParked(report *rule.Report) {
-	stated := g.Stated()
+	desired := g.Desired()
 	switch {
-	case g.HeldBack():
+	case g.HasDeferredEdit():
 		report.Add(groupParked.At(nil, "An edit to %s waits for another Capacity Block", g.Label()).
 			Because("Its new counts, subnets or template do not fit %s, so PCS still has minimum %d and maximum %d. "+
 				"Apply its association with a block that fits, or undo the edit.", g.Copy.ReservationID, g.Min, g.Max))
 	case g.Parked() && !g.KeepsCopy():
 		// Where a block has expired, block-expired says so.
 		report.Add(groupParked.At(rule.Attr(ArgPurchaseOption), "%s is parked and launches nothing", g.Label()).
-			Because("It says %s and has no block, so PCS holds it at 0 nodes in place of %d. Link one with hpc_capacity_block_association.", CapacityBlock, stated.Max))
+			Because("It says %s and has no block, so PCS holds it at 0 nodes in place of %d. Link one with hpc_capacity_block_association.", CapacityBlock, desired.Max))
 	}
 }
 
@@ -226,7 +226,7 @@ func (l LinkFacts) checkSize(report *rule.Report, block Reservation) {
 
 func (l LinkFacts) checkUse(report *rule.Report, block Reservation) {
 	others, known := l.Others.For(report, blockUnused, blockShared)
-	if !known || !l.Max.Known || block.Size == 0 || slices.ContainsFunc(others, func(other Share) bool { return other.Max == fact.PendingCount }) {
+	if !known || !l.Max.Known || block.Size == 0 || slices.ContainsFunc(others, func(other Share) bool { return !other.Max.Known }) {
 		return
 	}
 	switch used := l.Max.Value + total(others); {

@@ -73,8 +73,8 @@ func TestBlockRules(t *testing.T) {
 		{"to a running block", leaving(time.Hour, StateActive), "warning change-drains-nodes", ""},
 
 		{"idle nodes", func(l *LinkFacts) { l.Max.Value = 12 }, "warning block-unused", "4 of the 16"},
-		{"overbooked", func(l *LinkFacts) { l.Others.Value = []Share{{"other", 1}} }, "warning block-shared", "other 1"},
-		{"split", func(l *LinkFacts) { l.Max.Value, l.Others.Value = 12, []Share{{"other", 4}} }, "", ""},
+		{"overbooked", func(l *LinkFacts) { l.Others.Value = []Share{{"other", fact.Is(1)}} }, "warning block-shared", "other 1"},
+		{"split", func(l *LinkFacts) { l.Max.Value, l.Others.Value = 12, []Share{{"other", fact.Is(4)}} }, "", ""},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -100,10 +100,10 @@ func TestSingleBlock(t *testing.T) {
 	}
 }
 
-func TestSaysBlock(t *testing.T) {
+func TestAssociationNeedsThePurchaseOption(t *testing.T) {
 	for says, want := range map[PurchaseOption]string{OnDemand: "error block-purchase-option", CapacityBlock: "", "": ""} {
 		var report rule.Report
-		CheckSaysBlock(&report, "the group", says)
+		CheckPurchaseOption(&report, "the group", says)
 		ruletest.Expect(t, report, want)
 	}
 }
@@ -129,28 +129,28 @@ func TestExpiry(t *testing.T) {
 	}
 }
 
-func TestEveryHeldFormStatesTheSameGroup(t *testing.T) {
+func TestEveryRemoteFormGivesTheSameDesiredGroup(t *testing.T) {
 	base := Template{Ref: TemplateRef{"lt-1", "3"}}
-	stated := Group{Capacity: Capacity{Min: 2, Max: 16, SubnetIDs: []string{"subnet-a", "subnet-b"}, Template: base.Ref}, PurchaseOption: CapacityBlock}.Saying()
-	smaller := stated
+	desired := Group{Capacity: Capacity{Min: 2, Max: 16, SubnetIDs: []string{"subnet-a", "subnet-b"}, Template: base.Ref}, PurchaseOption: CapacityBlock}.WithPurchaseOptionTag()
+	smaller := desired
 	smaller.Capacity = Capacity{Max: 8, SubnetIDs: []string{"subnet-c"}, Template: TemplateRef{"lt-2", "1"}}
 
 	for name, test := range map[string]struct {
-		held Group
-		want string
+		remote Group
+		want   string
 	}{
-		"parked":    {stated.Park(base), "warning group-parked"},
-		"linked":    {stated.Link(activeBlock), ""},
-		"held back": {stated.HoldBack(smaller.Link(activeBlock)), "warning group-parked"},
+		"parked":   {desired.Park(base), "warning group-parked"},
+		"linked":   {desired.Link(activeBlock), ""},
+		"deferred": {desired.DeferEdit(smaller.Link(activeBlock)), "warning group-parked"},
 	} {
-		if got := test.held.Stated(); !got.SameConfiguration(stated) {
+		if got := test.remote.Desired(); !got.SameConfiguration(desired) {
 			t.Errorf("%s states %+v", name, got)
 		}
-		if test.held.PurchaseOption != CapacityBlock && test.held.Max > 0 {
+		if test.remote.PurchaseOption != CapacityBlock && test.remote.Max > 0 {
 			t.Errorf("%s can launch On-Demand", name)
 		}
 		var report rule.Report
-		test.held.CheckParked(&report)
+		test.remote.CheckParked(&report)
 		ruletest.Expect(t, report, test.want)
 	}
 }

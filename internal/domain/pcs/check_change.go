@@ -32,9 +32,10 @@ var (
 
 // Update is a planned change to a group that stays.
 type Update struct {
-	// Before and After are both stated.
-	Before, After Group
-	Changed       rule.Changes
+	// Before is the group's desired form in the state.
+	Before  Group
+	After   PlannedGroup
+	Changed rule.Changes
 	// NoNodes means that the group is parked, or on a block that is not running.
 	NoNodes bool
 	// Parks means that the group takes up CAPACITY_BLOCK with no block of its own.
@@ -52,11 +53,11 @@ func (u Update) Check(report *rule.Report) {
 		report.Add(changeKills.At(rule.Attr(ArgPurchaseOption), "Moving %s to a Capacity Block ends its running jobs", name).
 			Because("The group is parked at 0 nodes until an association links a block, so its present nodes are terminated with no drain."))
 		return
-	case u.After.Max == fact.PendingCount:
+	case !u.After.Max.Known:
 		report.Add(changeKills.At(rule.Attr(ArgMax), "The new maximum of %s may end running jobs", name).
 			Because("It is not known until apply. If it is below %d, PCS terminates the surplus nodes with no drain.", u.Before.Max))
-	case u.After.Max < u.Before.Max:
-		report.Add(changeKills.At(rule.Attr(ArgMax), "Lowering the maximum of %s from %d to %d may end running jobs", name, u.Before.Max, u.After.Max).
+	case u.After.Max.Value < u.Before.Max:
+		report.Add(changeKills.At(rule.Attr(ArgMax), "Lowering the maximum of %s from %d to %d may end running jobs", name, u.Before.Max, u.After.Max.Value).
 			Because("PCS terminates the surplus nodes with no drain. Their jobs fail and return to the queue. Drain the nodes first."))
 	}
 	draining := slices.DeleteFunc([]string{ArgAMI, ArgTemplate, ArgLifecycle}, func(name string) bool { return !u.Changed[name] })

@@ -18,40 +18,40 @@ var ClusterCapacity = rule.Register(rule.Rule{
 })
 
 // CheckSettings runs the rules on a cluster's settings and options.
-func (c Cluster) CheckSettings(report *rule.Report, version fact.Of[slurm.Version]) {
+func (c PlannedCluster) CheckSettings(report *rule.Report, version fact.Of[slurm.Version]) {
 	subject := slurm.Subject{Name: c.Label(), Version: version}
 	subject.CheckCluster(report, c.Custom, c.MaxJobs())
-	if c.Options.AccountingMode == ModeStandard {
+	if c.AccountingMode.Value == ModeStandard {
 		subject.Needs(report, slurm.V2411, rule.Attr("accounting"), "Accounting")
 	}
-	if c.Options.RESTMode == ModeStandard {
+	if c.RESTMode.Value == ModeStandard {
 		subject.Needs(report, slurm.V2505, rule.Attr("slurm_rest"), "The REST API")
 	}
 }
 
 // MaxJobs is how many jobs the cluster tracks.
-func (c Cluster) MaxJobs() fact.Of[int] {
-	limits, known := c.Size.Limits()
+func (c PlannedCluster) MaxJobs() fact.Of[int] {
+	limits, known := c.Size.Value.Limits()
 	return fact.Of[int]{Value: limits.Jobs, Known: known}
 }
 
 // CheckSubnet refuses a controller's subnet that does not exist.
-func (c Cluster) CheckSubnet(report *rule.Report, subnets fact.Of[[]Subnet]) {
+func (c PlannedCluster) CheckSubnet(report *rule.Report, subnets fact.Of[[]Subnet]) {
 	if found, known := subnets.For(report, subnetNetwork); known && found[0].Missing {
-		report.Add(subnetNetwork.At(rule.Attr("subnet_id"), "%s cannot use %s", c.Label(), c.SubnetID).Because(noSuchSubnet))
+		report.Add(subnetNetwork.At(rule.Attr("subnet_id"), "%s cannot use %s", c.Label(), c.SubnetID.Value).Because(noSuchSubnet))
 	}
 }
 
 // Share is how many instances one group may run.
 type Share struct {
 	Group string
-	Max   int
+	Max   fact.Of[int]
 }
 
 func total(shares []Share) int {
 	sum := 0
 	for _, share := range shares {
-		sum += max(share.Max, 0)
+		sum += share.Max.Value
 	}
 	return sum
 }
@@ -61,7 +61,7 @@ func describeShares(shares []Share) string {
 	shares = slices.SortedFunc(slices.Values(shares), func(a, b Share) int { return strings.Compare(a.Group, b.Group) })
 	var phrases []string
 	for _, share := range shares[:min(len(shares), mostNamed)] {
-		phrases = append(phrases, fmt.Sprintf("%s %d", share.Group, max(share.Max, 0)))
+		phrases = append(phrases, fmt.Sprintf("%s %d", share.Group, share.Max.Value))
 	}
 	if len(shares) > mostNamed {
 		phrases = append(phrases, fmt.Sprintf("and %d more", len(shares)-mostNamed))
@@ -71,10 +71,10 @@ func describeShares(shares []Share) string {
 
 // CheckCapacity adds up the groups of a cluster. Overlap is the maximum of a
 // group that is deleted only after its replacement exists.
-func (c Cluster) CheckCapacity(report *rule.Report, shares []Share, overlap int) {
-	limits, known := c.Size.Limits()
+func (c PlannedCluster) CheckCapacity(report *rule.Report, shares []Share, overlap int) {
+	limits, known := c.Size.Value.Limits()
 	sum := total(shares)
-	finding := ClusterCapacity.At(rule.Attr(ArgMax), "The groups of %s need %d instances, and %s allows %d", c.Label(), sum+overlap, c.Size, limits.Instances)
+	finding := ClusterCapacity.At(rule.Attr(ArgMax), "The groups of %s need %d instances, and %s allows %d", c.Label(), sum+overlap, c.Size.Value, limits.Instances)
 	switch {
 	case !known || sum+overlap <= limits.Instances:
 	case sum > limits.Instances:

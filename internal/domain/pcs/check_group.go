@@ -74,14 +74,14 @@ var (
 )
 
 // CheckArguments finds what can never be right in a group's own arguments.
-func (g Group) CheckArguments() []rule.Finding {
+func (g PlannedGroup) CheckArguments() []rule.Finding {
 	findings := slurm.CheckDuplicates(g.Label(), g.Custom)
-	if g.Max != fact.PendingCount && g.Min > g.Max {
+	if g.Max.Known && g.Min.Value > g.Max.Value {
 		findings = append(findings, scalingBounds.At(rule.Attr(ArgMin), "The minimum of %s is above its maximum", g.Label()).
-			Because("%s is %d and %s is %d. Lower the one or raise the other.", ArgMin, g.Min, ArgMax, g.Max))
+			Because("%s is %d and %s is %d. Lower the one or raise the other.", ArgMin, g.Min.Value, ArgMax, g.Max.Value))
 	}
-	if g.SpotStrategy != "" && g.SpotStrategy != fact.Pending && g.PurchaseOption != Spot && g.PurchaseOption != fact.Pending {
-		findings = append(findings, spotOptions.At(rule.Attr(ArgSpotStrategy), "%s has a Spot strategy but buys %s", g.Label(), g.PurchaseOption).
+	if g.SpotStrategy.Value != "" && g.PurchaseOption.Known && g.PurchaseOption.Value != Spot {
+		findings = append(findings, spotOptions.At(rule.Attr(ArgSpotStrategy), "%s has a Spot strategy but buys %s", g.Label(), g.PurchaseOption.Value).
 			Because("PCS would ignore the strategy and bill the full price. Set %s = \"SPOT\", or remove the strategy.", ArgPurchaseOption))
 	}
 	return findings
@@ -112,9 +112,9 @@ func (t InstanceTypes) CheckDescribed(report *rule.Report, name string) {
 	}
 }
 
-// GroupFacts is a stated group and what is known around it.
+// GroupFacts is a planned group and what is known around it.
 type GroupFacts struct {
-	Group   Group
+	Group   PlannedGroup
 	Version fact.Of[slurm.Version]
 	Types   InstanceTypes
 
@@ -147,11 +147,11 @@ func (f GroupFacts) Check(report *rule.Report) {
 
 func (f GroupFacts) checkVersionedArguments(report *rule.Report) {
 	subject := f.Node().Subject
-	if f.Group.IdleSeconds > 0 {
+	if f.Group.IdleSeconds.Value > 0 {
 		subject.Needs(report, slurm.V2511, rule.Attr(ArgIdleSeconds), ArgIdleSeconds)
 	}
 	// Only a known version is judged: no cluster this old can still be created.
-	if f.Group.Min > 0 && f.Group.Min < f.Group.Max && f.Version.Known {
+	if f.Group.Min.Value > 0 && f.Group.Min.Value < f.Group.Max.Value && f.Version.Known {
 		subject.Needs(report, slurm.V2405, rule.Attr(ArgMin), "A minimum between 0 and the maximum")
 	}
 }
@@ -203,10 +203,10 @@ func (f GroupFacts) checkProfile(report *rule.Report) {
 	case !known:
 	case profile.Missing:
 		report.Add(instanceRole.At(at, "The instance profile of %s does not exist", f.Group.Label()).As(rule.Warning).
-			Because("IAM does not find %s. If this run creates it, refer to that resource's arn, so that it comes first.", f.Group.ProfileARN))
+			Because("IAM does not find %s. If this run creates it, refer to that resource's arn, so that it comes first.", f.Group.ProfileARN.Value))
 	case profile.RoleName == "":
 		report.Add(instanceRole.At(at, "The instance profile of %s has no role", f.Group.Label()).
-			Because("Add a role whose name starts with AWSPCS, or whose path is /aws-pcs/, to %s.", f.Group.ProfileARN))
+			Because("Add a role whose name starts with AWSPCS, or whose path is /aws-pcs/, to %s.", f.Group.ProfileARN.Value))
 	case !strings.HasPrefix(profile.RoleName, "AWSPCS") && !strings.Contains(profile.RolePath, "/aws-pcs/"):
 		report.Add(instanceRole.At(at, "PCS may not pass the role %s of %s", profile.RoleName, f.Group.Label()).
 			Because("Its path is %s. The role, not the profile, needs a name that starts with AWSPCS or the path /aws-pcs/.", profile.RolePath))
@@ -235,7 +235,8 @@ func (f GroupFacts) checkSubnets(report *rule.Report) bool {
 
 func (f GroupFacts) checkOffered(report *rule.Report) {
 	offers, _ := f.Zones.For(report, typeOffered)
-	for _, instanceType := range f.Group.InstanceTypes {
+	instanceTypes, _ := f.Group.InstanceTypes.Values()
+	for _, instanceType := range instanceTypes {
 		zones, asked := offers[instanceType]
 		if !asked || slices.Contains(f.Types.Denied, instanceType) {
 			continue

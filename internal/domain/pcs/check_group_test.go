@@ -20,7 +20,7 @@ var (
 
 func soundGroup() GroupFacts {
 	facts := GroupFacts{
-		Group:      Group{Object: Object{Kind: KindGroup, Name: "g"}, Capacity: Capacity{Max: 16}, PurchaseOption: OnDemand},
+		Group:      Group{Object: Object{Kind: KindGroup, Name: "g"}, Capacity: Capacity{Max: 16}, PurchaseOption: OnDemand}.Planned(),
 		Version:    fact.Is(slurm.V2511),
 		Template:   fact.Is(Template{Ref: TemplateRef{"lt-1", "3"}, AMI: "ami-1", SecurityGroupIDs: groups, UserData: multipart}),
 		Profile:    fact.Is(Profile{RoleName: "AWSPCS-node", RolePath: "/"}),
@@ -36,7 +36,7 @@ type groupEdit func(*GroupFacts)
 
 func withTypes(names ...string) groupEdit {
 	return func(f *GroupFacts) {
-		f.Group.InstanceTypes, f.Types.Specs = names, fact.Is[[]hardware.Spec](nil)
+		f.Group.InstanceTypes, f.Types.Specs = fact.ListOf(names...), fact.Is[[]hardware.Spec](nil)
 		for _, name := range names {
 			spec, _ := hardware.Catalog(nil).Lookup(name)
 			f.Types.Specs.Value = append(f.Types.Specs.Value, spec)
@@ -48,7 +48,7 @@ func withSubnets(subnets ...Subnet) groupEdit {
 	return func(f *GroupFacts) {
 		f.Group.SubnetIDs, f.Subnets = nil, fact.Is(subnets)
 		for _, subnet := range subnets {
-			f.Group.SubnetIDs = append(f.Group.SubnetIDs, subnet.ID)
+			f.Group.SubnetIDs = append(f.Group.SubnetIDs, fact.Is(subnet.ID))
 		}
 	}
 }
@@ -67,7 +67,7 @@ func nic(kind string, card, device int) Interface {
 
 func buying(option PurchaseOption, market string, target Reservation) groupEdit {
 	return func(f *GroupFacts) {
-		f.Group.PurchaseOption, f.Template.Value.MarketType, f.Template.Value.ReservationID, f.Targeted = option, market, target.ID, fact.Is(target)
+		f.Group.PurchaseOption.Value, f.Template.Value.MarketType, f.Template.Value.ReservationID, f.Targeted = option, market, target.ID, fact.Is(target)
 	}
 }
 
@@ -84,14 +84,14 @@ func TestGroupRules(t *testing.T) {
 		edit       groupEdit
 		want, says string
 	}{
-		{"minimum above maximum", func(f *GroupFacts) { f.Group.Min = 17 }, "error scaling-bounds", "17"},
-		{"static", func(f *GroupFacts) { f.Group.Min = 16 }, "", ""},
-		{"maximum not known", func(f *GroupFacts) { f.Group.Min, f.Group.Max = 1, fact.PendingCount }, "", ""},
-		{"strategy without Spot", func(f *GroupFacts) { f.Group.SpotStrategy = "lowest-price" }, "error spot-options", ""},
-		{"strategy with Spot", func(f *GroupFacts) { f.Group.SpotStrategy, f.Group.PurchaseOption = "lowest-price", Spot }, "", ""},
-		{"idle time on 25.05", func(f *GroupFacts) { f.Group.IdleSeconds, f.Version.Value = 60, slurm.V2505 }, "error setting-version", "25.11"},
-		{"idle time on 25.11", func(f *GroupFacts) { f.Group.IdleSeconds = 60 }, "", ""},
-		{"mixed scaling on 23.11", func(f *GroupFacts) { f.Group.Min, f.Version.Value = 1, slurm.V2311 }, "error setting-version", "24.05"},
+		{"minimum above maximum", func(f *GroupFacts) { f.Group.Min.Value = 17 }, "error scaling-bounds", "17"},
+		{"static", func(f *GroupFacts) { f.Group.Min.Value = 16 }, "", ""},
+		{"maximum not known", func(f *GroupFacts) { f.Group.Min, f.Group.Max = fact.Is(1), fact.Of[int]{} }, "", ""},
+		{"strategy without Spot", func(f *GroupFacts) { f.Group.SpotStrategy.Value = "lowest-price" }, "error spot-options", ""},
+		{"strategy with Spot", func(f *GroupFacts) { f.Group.SpotStrategy.Value, f.Group.PurchaseOption.Value = "lowest-price", Spot }, "", ""},
+		{"idle time on 25.05", func(f *GroupFacts) { f.Group.IdleSeconds.Value, f.Version.Value = 60, slurm.V2505 }, "error setting-version", "25.11"},
+		{"idle time on 25.11", func(f *GroupFacts) { f.Group.IdleSeconds.Value = 60 }, "", ""},
+		{"mixed scaling on 23.11", func(f *GroupFacts) { f.Group.Min.Value, f.Version.Value = 1, slurm.V2311 }, "error setting-version", "24.05"},
 
 		{"architectures", withTypes("c6i.16xlarge", "c7g.16xlarge"), "error instance-types-mixed", "architecture"},
 		{"vCPUs", withTypes("c6i.16xlarge", "c6i.8xlarge"), "error instance-types-mixed", "vCPUs"},
@@ -130,7 +130,7 @@ func TestGroupRules(t *testing.T) {
 		{"plain script", withTemplate(func(t *Template) { t.UserData = "#!/bin/sh\n# " + multipart }), "error template-content", "MIME multipart"},
 		{"no user data", withTemplate(func(t *Template) { t.UserData = "" }), "", ""},
 		{"no AMI", withTemplate(func(t *Template) { t.AMI = "" }), "error template-content", "no AMI"},
-		{"the group's AMI", func(f *GroupFacts) { f.Template.Value.AMI, f.Group.AMI = "", fact.Pending }, "", ""},
+		{"the group's AMI", func(f *GroupFacts) { f.Template.Value.AMI, f.Group.AMI = "", fact.Of[string]{} }, "", ""},
 		{"groups by name", withTemplate(func(t *Template) { t.SecurityGroupNames = []string{"default"} }), "error template-content", "by name"},
 		{"no security group", withInterfaces(), "error template-content", "no security group"},
 		{"elastic device", withTemplate(func(t *Template) { t.HasElasticDevices = true }), "error template-content", ""},
@@ -159,22 +159,23 @@ func TestGroupRules(t *testing.T) {
 }
 
 func TestClusterCapacity(t *testing.T) {
-	small := Cluster{Object: Object{Kind: KindCluster, Name: "c"}, Size: "SMALL"}
+	small := Cluster{Object: Object{Kind: KindCluster, Name: "c"}, Size: "SMALL"}.Planned()
 	for _, test := range []struct {
-		second, overlap int
-		want            string
-	}{{17, 0, "error cluster-capacity"}, {16, 1, "warning cluster-capacity"}, {16, 0, ""}, {fact.PendingCount, 0, ""}} {
+		second  fact.Of[int]
+		overlap int
+		want    string
+	}{{fact.Is(17), 0, "error cluster-capacity"}, {fact.Is(16), 1, "warning cluster-capacity"}, {fact.Is(16), 0, ""}, {fact.Of[int]{}, 0, ""}} {
 		var report rule.Report
-		small.CheckCapacity(&report, []Share{{"a", 16}, {"b", test.second}}, test.overlap)
+		small.CheckCapacity(&report, []Share{{"a", fact.Is(16)}, {"b", test.second}}, test.overlap)
 		ruletest.Expect(t, report, test.want)
 	}
 }
 
 func TestLeavingQueues(t *testing.T) {
 	queues := fact.Is([]Queue{{Object: Object{Name: "short"}, GroupIDs: []string{"pcs_1"}}, {Object: Object{Name: "long"}, GroupIDs: []string{"pcs_2", "pcs_1"}}})
-	var held, free rule.Report
-	CheckLeavingQueues(&held, Object{ID: "pcs_1"}, queues)
-	ruletest.Expect(t, held, "warning group-in-queue", `queue "short" and queue "long"`)
+	var remote, free rule.Report
+	CheckLeavingQueues(&remote, Object{ID: "pcs_1"}, queues)
+	ruletest.Expect(t, remote, "warning group-in-queue", `queue "short" and queue "long"`)
 	CheckLeavingQueues(&free, Object{ID: "pcs_3"}, queues)
 	ruletest.Expect(t, free, "")
 }

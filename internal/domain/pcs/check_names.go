@@ -28,7 +28,7 @@ func NameInUse(holder Object) rule.Finding {
 }
 
 // NoSuchMember reports a queue's group that is not in its cluster.
-func NoSuchMember(queue Queue, cluster, groupID string) rule.Finding {
+func NoSuchMember(queue Object, cluster, groupID string) rule.Finding {
 	return QueueMember.At(rule.Attr(ArgGroupIDs), "The group %s of %s does not exist", groupID, queue.Label()).
 		Because("It is not in %s. Refer to the group's resource or data source for its id.", cluster)
 }

@@ -33,13 +33,13 @@ func SecondOwner(name string, field slurm.Field, owner string) rule.Finding {
 }
 
 // VersionMismatch reports a slurm_version argument that is not the cluster's.
-func VersionMismatch(name string, stated, actual slurm.Version) rule.Finding {
-	return factMismatch.At(rule.Attr(ArgVersion), "%s says Slurm %s, but its cluster has %s", name, stated, actual).
+func VersionMismatch(name string, desired, actual slurm.Version) rule.Finding {
+	return factMismatch.At(rule.Attr(ArgVersion), "%s says Slurm %s, but its cluster has %s", name, desired, actual).
 		Because("Correct %s, or remove it to use the cluster's.", ArgVersion)
 }
 
 // TypesMismatch reports an instance_types argument that is not the group's.
-func TypesMismatch(name string, stated, actual []string) rule.Finding {
-	return factMismatch.At(rule.Attr(ArgInstanceTypes), "%s has %s, not %s", name, strings.Join(actual, ", "), strings.Join(stated, ", ")).
+func TypesMismatch(name string, desired, actual []string) rule.Finding {
+	return factMismatch.At(rule.Attr(ArgInstanceTypes), "%s has %s, not %s", name, strings.Join(actual, ", "), strings.Join(desired, ", ")).
 		Because("Correct %s, or remove it to use the group's.", ArgInstanceTypes)
 }

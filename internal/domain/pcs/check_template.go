@@ -60,7 +60,7 @@ func (f GroupFacts) checkTemplate(report *rule.Report) {
 			Because("PCS merges its own parts into the user data of %s. Start it with \"MIME-Version: 1.0\" and \"Content-Type: "+
 				"multipart/mixed; boundary=...\", and make the script a text/x-shellscript part; the cloudinit_config data source does that.", template.Ref))
 	}
-	if template.AMI == "" && f.Group.AMI == "" {
+	if template.AMI == "" && f.Group.AMI == fact.Is("") {
 		report.Add(fault("names no AMI").Because("Set %s on the group, or an image in %s.", ArgAMI, template.Ref))
 	}
 	if template.HasElasticDevices {
@@ -107,7 +107,7 @@ func (f GroupFacts) checkInterfaces(report *rule.Report, template Template, faul
 	if card, shared := sharedCard(interfaces); shared {
 		report.Add(fault(fmt.Sprintf("uses network card %d twice", card)).Because("Give each interface of %s its own network card index.", template.Ref))
 	}
-	subnets, allKnown := fact.Settled(f.Group.SubnetIDs)
+	subnets, allKnown := f.Group.SubnetIDs.Values()
 	stray := slices.IndexFunc(interfaces, func(nic Interface) bool { return nic.SubnetID != "" && !slices.Contains(subnets, nic.SubnetID) })
 	switch {
 	case len(f.Group.SubnetIDs) > 1 && some(func(nic Interface) bool { return strings.HasPrefix(nic.Type, "efa") }):
@@ -134,8 +134,8 @@ func sharedCard(interfaces []Interface) (int, bool) {
 }
 
 func (f GroupFacts) checkMarket(report *rule.Report, template Template) {
-	option := f.Group.PurchaseOption
-	if option == fact.Pending {
+	option := f.Group.PurchaseOption.Value
+	if !f.Group.PurchaseOption.Known {
 		return
 	}
 	finding := templateMarket.At(rule.Attr(ArgTemplate), "The launch template of %s does not suit %s", f.Group.Label(), option)
@@ -168,7 +168,7 @@ func (f GroupFacts) checkTargetKind(report *rule.Report, finding rule.Finding, t
 	case reservation.IsBlock:
 		report.Add(finding.Because("%s targets the Capacity Block %s. Set %s = %q and the market type %s.",
 			template.Ref, reservation.ID, ArgPurchaseOption, CapacityBlock, MarketCapacityBlock))
-	case reservation.Interruptible != (f.Group.PurchaseOption == Interruptible):
+	case reservation.Interruptible != (f.Group.PurchaseOption.Value == Interruptible):
 		report.Add(finding.Because("%s targets %s. An interruptible reservation needs %s and the market type %s; an ordinary one needs ONDEMAND and none.",
 			template.Ref, reservation.ID, Interruptible, MarketInterruptible))
 	}

@@ -2,8 +2,6 @@ package pcs
 
 import (
 	"slices"
-
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 )
 
 // PurchaseOption is how a group's instances are bought.
@@ -25,9 +23,8 @@ const (
 	DefaultExecutionPolicy = "FIRST_BOOT_ONLY"
 )
 
-// Group is a compute node group, either as PCS holds it or as its user states
-// it; the two differ around Capacity Blocks (see Stated). In a plan, texts may
-// be fact.Pending and counts fact.PendingCount.
+// Group is a compute node group, in either its remote form (what PCS has) or its desired form (what its user
+// configured). The two differ around Capacity Blocks: see Desired.
 type Group struct {
 	Object
 	Capacity
@@ -122,9 +119,7 @@ const (
 // IsAlias reports whether the version may stand for different numbers over time.
 func (r TemplateRef) IsAlias() bool { return r.Version == VersionLatest || r.Version == VersionDefault }
 
-// Known reports whether r names a template that can be read.
-func (r TemplateRef) Known() bool {
-	return r.ID != "" && r.ID != fact.Pending && r.Version != fact.Pending
-}
+// Exists reports whether r names a template. It does not on a group whose template PCS manages.
+func (r TemplateRef) Exists() bool { return r.ID != "" }
 
 func (r TemplateRef) String() string { return r.ID + ":" + r.Version }

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 )
 
@@ -23,7 +22,7 @@ const (
 
 // Named is how messages refer to an object, such as `node group "cfd"`.
 func (k Kind) Named(name string) string {
-	if name == "" || name == fact.Pending {
+	if name == "" {
 		return "the new " + string(k)
 	}
 	return fmt.Sprintf("%s %q", k, name)
@@ -60,6 +59,7 @@ type Object struct {
 	Kind Kind
 	ID   string
 	ARN  string
+	// Name is empty until it is known, as ID and ARN are.
 	Name string
 	// NamePrefix stands in for a Name that is still to be generated.
 	NamePrefix string
@@ -76,7 +76,7 @@ func (o Object) Label() string { return o.Kind.Named(o.DisplayName()) }
 
 // DisplayName is the name or, while that is still to be generated, its pattern.
 func (o Object) DisplayName() string {
-	if o.NamePrefix != "" && (o.Name == "" || o.Name == fact.Pending) {
+	if o.NamePrefix != "" && o.Name == "" {
 		return o.NamePrefix + "*"
 	}
 	return o.Name
@@ -114,8 +114,8 @@ func (r Ref) Label() string {
 	return r.Kind.Named(r.Child)
 }
 
-// Pending reports whether part of the address is not known until apply.
-func (r Ref) Pending() bool { return r.Cluster == fact.Pending || r.Child == fact.Pending }
+// Incomplete reports whether the address lacks a name or id, which is then not known until apply.
+func (r Ref) Incomplete() bool { return r.Cluster == "" || r.Kind != KindCluster && r.Child == "" }
 
 // IsID tells an id from a name, which cannot hold an underscore.
 func IsID(nameOrID string) bool { return strings.HasPrefix(nameOrID, "pcs_") }

@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// This file maps between a group as its user states it and as PCS holds it.
-// A group that says CAPACITY_BLOCK is held in one of four ways:
+// This file maps between a group's desired form, which its user configured, and its remote form, which PCS has.
+// A group that is configured with CAPACITY_BLOCK has one of four remote forms:
 //
-//	direct     its own template targets a block
-//	linked     it runs on a copy of its template that targets a block
-//	held back  it is linked, and an edit that does not fit that block waits in tags for the next one
-//	parked     it has no block: ONDEMAND with both counts 0, and the counts it wants in a tag
+//	direct    its own template targets a block
+//	linked    it runs on a copy of its template that targets a block
+//	deferred  it is linked, and an edit that does not fit that block waits in tags for the next one
+//	parked    it has no block: ONDEMAND with both counts 0, and the counts it wants in a tag
 //
 // None of them can launch an On-Demand instance.
 
@@ -56,24 +56,18 @@ func (t Template) AsCopy(groupID string) TemplateCopy {
 	return found
 }
 
-// Says is the purchase option that a group of this provider's is configured with. It is empty for other groups.
-func (g Group) Says() PurchaseOption { return PurchaseOption(g.Tags[tagPurchaseOption]) }
-
-// Saying marks the group as this provider's, configured with its present purchase option.
-func (g Group) Saying() Group {
+// WithPurchaseOptionTag marks the group as this provider's, configured with its present purchase option.
+func (g Group) WithPurchaseOptionTag() Group {
 	g.Tags = g.Tags.with(tagPurchaseOption, string(g.PurchaseOption))
 	return g
 }
-
-// BlockOwner is the token of the association that links the group, if any.
-func (g Group) BlockOwner() string { return g.Tags[tagBlockOwner] }
 
 // AssociatedBlock is the block that an association gave the group, even if the link has since broken.
 func (g Group) AssociatedBlock() string {
 	if g.Linked() {
 		return g.Copy.ReservationID
 	}
-	return g.Tags[tagBlockID]
+	return g.Tags.BlockID()
 }
 
 // Associated records an association or, with empty arguments, its end.
@@ -88,25 +82,25 @@ func (g Group) Linked() bool { return g.PurchaseOption == CapacityBlock && g.Cop
 // Parked reports whether the group waits for a block.
 func (g Group) Parked() bool {
 	_, _, wants := g.wantedCounts()
-	return wants && g.PurchaseOption == OnDemand && g.Min == 0 && g.Max == 0 && (g.Says() == "" || g.Says() == CapacityBlock)
+	return wants && g.PurchaseOption == OnDemand && g.Min == 0 && g.Max == 0 && (g.Tags.PurchaseOption() == "" || g.Tags.PurchaseOption() == CapacityBlock)
 }
 
-// HeldBack reports whether an edit waits for the group's association.
-func (g Group) HeldBack() bool {
-	return g.Linked() && !g.RunsOn(g.Stated().Capacity)
+// HasDeferredEdit reports whether an edit waits for the group's association.
+func (g Group) HasDeferredEdit() bool {
+	return g.Linked() && !g.RunsOn(g.Desired().Capacity)
 }
 
-// RunsOn reports whether PCS holds the group with a stated capacity.
-func (g Group) RunsOn(stated Capacity) bool { return stated.SameCapacity(g.onBase().Capacity) }
+// RunsOn reports whether a desired capacity is the one in effect.
+func (g Group) RunsOn(desired Capacity) bool { return desired.SameCapacity(g.onBase().Capacity) }
 
-// MayHaveCopy reports whether the group's template needs a look before the group can be stated.
+// MayHaveCopy reports whether the group's template needs a look before its desired form can be told.
 func (g Group) MayHaveCopy() bool {
 	// The wanted counts outlast the copy of a group that stops being parked, however that fails.
-	return g.PurchaseOption == CapacityBlock || g.Tags[tagWantedCounts] != "" || g.BlockOwner() != ""
+	return g.PurchaseOption == CapacityBlock || g.Tags[tagWantedCounts] != "" || g.Tags.BlockOwner() != ""
 }
 
 // KeepsCopy reports whether the group's copy, if it has one, is still needed.
-func (g Group) KeepsCopy() bool { return g.Copy.Exists() || g.BlockOwner() != "" }
+func (g Group) KeepsCopy() bool { return g.Copy.Exists() || g.Tags.BlockOwner() != "" }
 
 func (g Group) wantedCounts() (least, most int, ok bool) {
 	_, err := fmt.Sscanf(g.Tags[tagWantedCounts], "min=%d max=%d", &least, &most)
@@ -120,19 +114,19 @@ func (g Group) onBase() Group {
 	return g
 }
 
-// Stated returns a group that PCS holds as its user would state it.
-func (g Group) Stated() Group {
-	stated := g.onBase()
-	stated.Tags = withoutWanted(g.Tags)
+// Desired turns a group's remote form into the form that its user would configure.
+func (g Group) Desired() Group {
+	desired := g.onBase()
+	desired.Tags = withoutWanted(g.Tags)
 	least, most, wants := g.wantedCounts()
 	if g.Parked() {
-		stated.PurchaseOption, stated.Min, stated.Max = CapacityBlock, least, most
+		desired.PurchaseOption, desired.Min, desired.Max = CapacityBlock, least, most
 	}
 	id, version, hasTemplate := strings.Cut(g.Tags[tagWantedTemplate], ":")
 	if subnets := strings.Fields(g.Tags[tagWantedSubnets]); g.Linked() && wants && hasTemplate && len(subnets) > 0 {
-		stated.Capacity = Capacity{Min: least, Max: most, SubnetIDs: subnets, Template: TemplateRef{ID: id, Version: version}}
+		desired.Capacity = Capacity{Min: least, Max: most, SubnetIDs: subnets, Template: TemplateRef{ID: id, Version: version}}
 	}
-	return stated
+	return desired
 }
 
 func withoutWanted(tags Tags) Tags {
@@ -143,7 +137,7 @@ func (g Group) tagsWithWantedCounts() Tags {
 	return g.Tags.with(tagWantedCounts, fmt.Sprintf("min=%d max=%d", g.Min, g.Max))
 }
 
-// Park returns a stated group as PCS holds it with no block. Template is the stated one.
+// Park returns the remote form of a desired group with no block. Template is the desired one.
 func (g Group) Park(template Template) Group {
 	g.Tags = g.tagsWithWantedCounts()
 	g.PurchaseOption, g.SpotStrategy, g.Min, g.Max = OnDemand, "", 0, 0
@@ -153,15 +147,15 @@ func (g Group) Park(template Template) Group {
 	return g
 }
 
-// Link returns a stated group as PCS holds it on a block.
+// Link returns the remote form of a desired group on a block.
 func (g Group) Link(block Reservation) Group {
 	g.PurchaseOption, g.SpotStrategy = CapacityBlock, ""
 	g.Copy = TemplateCopy{Base: g.Template, ReservationID: block.ID, InstanceType: block.InstanceType}
 	return g
 }
 
-// HoldBack returns a stated group as PCS holds it while its capacity waits for another block.
-func (g Group) HoldBack(linked Group) Group {
+// DeferEdit returns the remote form of a desired group while its capacity waits for another block.
+func (g Group) DeferEdit(linked Group) Group {
 	g.Tags = g.tagsWithWantedCounts().with(tagWantedSubnets, strings.Join(g.SubnetIDs, " ")).with(tagWantedTemplate, g.Template.String())
 	g.Capacity, g.Copy = linked.Capacity, linked.Copy
 	return g

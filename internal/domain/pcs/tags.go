@@ -15,9 +15,9 @@ type Tags map[string]string
 const TagPrefix = "hpc:"
 
 const (
-	// tagPurchaseOption is what a group of this provider's says. Other groups lack it.
+	// tagPurchaseOption is the purchase option that a group of this provider's is configured with. Other groups lack it.
 	tagPurchaseOption = TagPrefix + "purchase-option"
-	// tagWantedCounts marks a group that is parked or has an edit held back.
+	// tagWantedCounts marks a group that is parked or has an edit deferred.
 	tagWantedCounts   = TagPrefix + "wanted-counts"
 	tagWantedSubnets  = TagPrefix + "wanted-subnets"
 	tagWantedTemplate = TagPrefix + "wanted-template"
@@ -41,13 +41,23 @@ func (t Tags) Attached(field slurm.Field) bool {
 	return t.Owner(field) != "" && t.Owner(field) != OwnerInline
 }
 
+// PurchaseOption is the option that a group of this provider's is configured with. It is empty for other groups.
+func (t Tags) PurchaseOption() PurchaseOption { return PurchaseOption(t[tagPurchaseOption]) }
+
+// BlockOwner is the token of the association that links a group, if any.
+func (t Tags) BlockOwner() string { return t[tagBlockOwner] }
+
+// BlockID is the block that an association gave a group, if any.
+func (t Tags) BlockID() string { return t[tagBlockID] }
+
 // WithOwner returns the tags with a field's owner set or, if empty, removed.
 func (t Tags) WithOwner(field slurm.Field, owner string) Tags { return t.with(ownerTag(field), owner) }
 
 func (t Tags) with(key, value string) Tags {
 	changed := Tags{}
 	maps.Copy(changed, t)
-	if changed[key] = value; value == "" {
+	changed[key] = value
+	if value == "" {
 		delete(changed, key)
 	}
 	return changed

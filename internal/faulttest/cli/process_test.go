@@ -118,7 +118,7 @@ func TestTraceLogsHoldNoSecret(t *testing.T) {
 	}
 	written := r.Apply().OK().String() + r.ReadFile("terraform.tfstate") + r.Destroy().OK().String() + r.ReadFile("trace.log")
 
-	for _, want := range []string{"Called AWS", "operation=CreateLaunchTemplate", "Waiting for AWS", "tf_rpc=ApplyResourceChange"} {
+	for _, want := range []string{"Called AWS", "operation=CreateLaunchTemplate", "is CREATING after", "tf_rpc=ApplyResourceChange"} {
 		if !strings.Contains(written, want) {
 			t.Errorf("the log lacks %q", want)
 		}

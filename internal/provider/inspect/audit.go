@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
@@ -56,39 +57,42 @@ func (i *Inspector) Audit(ctx context.Context, client *awscloud.Client, nameOrID
 	add(live.Object, func(report *rule.Report) {
 		slurm.CheckUpgradePath(report, live.Label(), live.Version, target)
 		slurm.CheckEndOfLife(report, live.Label(), target, client.Now())
-		live.CheckSettings(report, cluster.Versions.Of)
+		live.Planned().CheckSettings(report, cluster.Versions.Of)
 		auditor.CheckCapacity(ctx, report, cluster, 0)
 	})
-	for _, held := range groups {
-		add(held.Object, func(report *rule.Report) { audit.Topology[held.Name] = auditor.auditGroup(ctx, report, cluster, held) })
+	for _, remote := range groups {
+		add(remote.Object, func(report *rule.Report) {
+			audit.Topology[remote.Name] = auditor.auditGroup(ctx, report, cluster, live, remote)
+		})
 	}
 	for _, queue := range queues {
 		add(queue.Object, func(report *rule.Report) {
 			slurm.Subject{Name: queue.Label(), Version: cluster.Versions.Of}.CheckQueue(report, queue.Custom.Slurm)
-			auditor.CheckQueueSockets(ctx, report, cluster, queue)
+			auditor.CheckQueueSockets(ctx, report, cluster, queue.Planned())
 		})
 	}
 	return audit, nil
 }
 
-func (i *Inspector) auditGroup(ctx context.Context, report *rule.Report, cluster Parent, held pcs.Group) slurm.Topology {
-	group := i.Child(ctx, cluster, pcs.KindGroup, held.ID)
-	facts := i.GroupFacts(ctx, held.Stated(), cluster, cluster.Versions.Of, true)
-	if facts.Group.InheritsIdleTime(cluster.Cluster) {
-		facts.Group.IdleSeconds = 0
+func (i *Inspector) auditGroup(ctx context.Context, report *rule.Report, cluster Parent, live pcs.Cluster, remote pcs.Group) slurm.Topology {
+	group := i.Child(ctx, cluster, pcs.KindGroup, remote.ID)
+	desired := remote.Desired()
+	if desired.InheritsIdleTime(live) {
+		desired.IdleSeconds = 0
 	}
+	facts := i.GroupFacts(ctx, desired.Planned(), cluster, cluster.Versions.Of, true)
 	report.Add(facts.Group.CheckArguments()...)
 	facts.Check(report)
 	facts.Node().Check(report)
-	facts.Node().CheckTopologyChange(report, cluster.Cluster.Version)
-	held.CheckParked(report)
+	facts.Node().CheckTopologyChange(report, live.Version)
+	remote.CheckParked(report)
 
-	block := i.BlockOf(ctx, held)
+	block := i.BlockOf(ctx, remote)
 	link := Link{
-		Cluster: cluster, Group: group, OldGroupID: held.ID, ReservationID: block, PreviousID: block, Changing: true,
+		Cluster: cluster, Group: group, OldGroupID: remote.ID, ReservationID: fact.Is(block), PreviousID: block, Changing: true,
 		InstanceTypes: TypeNames(report, "", nil, group), Version: cluster.Versions.Of, ExpiryWarning: pcs.DefaultExpiryWarning,
 	}
-	if block != "" && block == held.AssociatedBlock() {
+	if block != "" && block == remote.AssociatedBlock() {
 		i.CheckLink(ctx, report, link)
 	} else {
 		i.CheckDirectLink(ctx, report, link, facts.Template.Value)

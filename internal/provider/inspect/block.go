@@ -16,7 +16,7 @@ type Link struct {
 	Cluster, Group Parent
 	// OldGroupID is the group that the link is on now, if it exists.
 	OldGroupID    string
-	ReservationID string
+	ReservationID fact.Of[string]
 	// PreviousID is the block that the link has now. It is empty for a new link.
 	PreviousID string
 	// Direct is set when the group's own template targets the block.
@@ -35,16 +35,16 @@ type Link struct {
 func (i *Inspector) CheckLink(ctx context.Context, report *rule.Report, link Link) pcs.LinkFacts {
 	group := link.Group.Group
 	facts := pcs.LinkFacts{
-		Name: link.Group.Label(), IsNew: link.ReservationID != link.PreviousID, Direct: link.Direct,
-		Block: i.Reservation(ctx, link.ReservationID), Now: i.Now(ctx),
-		InstanceTypes: link.InstanceTypes, Version: link.Version, GovCloud: i.govCloud(ctx, group.ProfileARN),
+		Name: link.Group.Label(), IsNew: link.ReservationID != fact.Is(link.PreviousID), Direct: link.Direct,
+		Block: i.Reservation(ctx, link.ReservationID.Value), Now: i.Now(ctx),
+		InstanceTypes: link.InstanceTypes, Version: link.Version, GovCloud: i.govCloud(ctx, group.ProfileARN.Value),
 	}
 	if facts.IsNew {
 		facts.Previous = i.Reservation(ctx, link.PreviousID)
 	}
 	if link.Group.Known {
-		facts.Max = fact.Of[int]{Value: group.Max, Known: group.Max != fact.PendingCount}
-		facts.Subnets, facts.Template = i.subnets(ctx, group.SubnetIDs), i.Template(ctx, group.Template)
+		facts.Max = group.Max
+		facts.Subnets, facts.Template = i.subnets(ctx, group.SubnetIDs), i.Template(ctx, group.Template.Value)
 		facts.Others = i.otherShares(ctx, link, facts)
 	} else if facts.Block.Known {
 		facts.Max.Why, facts.Subnets.Why, facts.Template.Why = link.Group.Why, link.Group.Why, link.Group.Why
@@ -75,9 +75,10 @@ func (i *Inspector) otherShares(ctx context.Context, link Link, facts pcs.LinkFa
 	self := link.Group.Key
 	others := fact.Is[[]pcs.Share](nil)
 	planned := map[pcs.Ref]bool{self: true}
-	own := plannedLink{reservationID: link.ReservationID, share: pcs.Share{Group: link.Group.Object.DisplayName(), Max: link.Group.Group.Max}}
+	own := plannedLink{reservationID: link.ReservationID.Value, share: pcs.Share{Group: link.Group.Object.DisplayName(), Max: link.Group.Group.Max}}
 	i.Ledger.link(self, own, func(key pcs.Ref, other plannedLink) {
-		if planned[key] = true; key != self && other.reservationID == link.ReservationID {
+		planned[key] = true
+		if key != self && other.reservationID == link.ReservationID.Value {
 			others.Value = append(others.Value, other.share)
 		}
 	})
@@ -87,11 +88,12 @@ func (i *Inspector) otherShares(ctx context.Context, link Link, facts pcs.LinkFa
 	live := i.liveGroups(ctx, link.Cluster)
 	others.Known, others.Why = live.Known || live.Why == "", live.Why
 	if facts.IsNew && i.awaitsBlock(link, live.Value, planned) {
-		others.Value = append(others.Value, pcs.Share{Max: fact.PendingCount})
+		// A share whose size is unknown keeps the rules from calling the block underused.
+		others.Value = append(others.Value, pcs.Share{})
 	}
-	for _, held := range live.Value {
-		if !planned[withName(self, held.Name)] && held.ID != link.OldGroupID && !i.Ledger.Leaving(held.ID) && i.BlockOf(ctx, held) == link.ReservationID {
-			others.Value = append(others.Value, pcs.Share{Group: held.Name, Max: held.Max})
+	for _, remote := range live.Value {
+		if !planned[withName(self, remote.Name)] && remote.ID != link.OldGroupID && !i.Ledger.Deleting(remote.ID) && i.BlockOf(ctx, remote) == link.ReservationID.Value {
+			others.Value = append(others.Value, pcs.Share{Group: remote.Name, Max: fact.Is(remote.Max)})
 		}
 	}
 	return others
@@ -101,42 +103,42 @@ func (i *Inspector) otherShares(ctx context.Context, link Link, facts pcs.LinkFa
 func (i *Inspector) awaitsBlock(link Link, live []pcs.Group, linked map[pcs.Ref]bool) bool {
 	var waiting []Parent
 	i.Ledger.eachGroup(link.Cluster.Key.Cluster, func(entry *Parent) {
-		if entry.Creating && entry.Group.PurchaseOption == pcs.CapacityBlock {
+		if entry.Creating && entry.Group.PurchaseOption.Value == pcs.CapacityBlock {
 			waiting = append(waiting, *entry)
 		}
 	})
-	for _, held := range live {
-		if held.Parked() && !held.KeepsCopy() {
-			waiting = append(waiting, Parent{Key: withName(link.Group.Key, held.Name), Group: held})
+	for _, remote := range live {
+		if remote.Parked() && !remote.KeepsCopy() {
+			waiting = append(waiting, Parent{Key: withName(link.Group.Key, remote.Name), Group: remote.Planned()})
 		}
 	}
 	return slices.ContainsFunc(waiting, func(other Parent) bool {
-		return !linked[other.Key] && pcs.SameMembers(other.Group.InstanceTypes, link.Group.Group.InstanceTypes)
+		return !linked[other.Key] && other.Group.HasTypes(link.Group.Group.InstanceTypes)
 	})
 }
 
-// BlockOf is the block that a group, as PCS holds it, is on or was parked from. It is empty if there is none.
-func (i *Inspector) BlockOf(ctx context.Context, held pcs.Group) string {
-	stated := held.Stated()
-	if stated.PurchaseOption != pcs.CapacityBlock {
+// BlockOf is the block that a group, as PCS has it, is on or was parked from. It is empty if there is none.
+func (i *Inspector) BlockOf(ctx context.Context, remote pcs.Group) string {
+	desired := remote.Desired()
+	if desired.PurchaseOption != pcs.CapacityBlock {
 		return ""
 	}
-	if !held.Linked() {
-		if direct := i.Template(ctx, stated.Template).Value.ReservationID; direct != "" {
+	if !remote.Linked() {
+		if direct := i.Template(ctx, desired.Template).Value.ReservationID; direct != "" {
 			return direct
 		}
 	}
-	return held.AssociatedBlock()
+	return remote.AssociatedBlock()
 }
 
 // CheckDirectLink runs the block rules on a group whose own template targets a block.
 func (i *Inspector) CheckDirectLink(ctx context.Context, report *rule.Report, link Link, template pcs.Template) {
-	if link.Group.Group.PurchaseOption != pcs.CapacityBlock || !template.TargetsBlock() {
+	if link.Group.Group.PurchaseOption.Value != pcs.CapacityBlock || !template.TargetsBlock() {
 		return
 	}
 	report.Add(pcs.CheckSingleBlock(link.Group.Label(), template.ReservationGroup)...)
 	if template.ReservationID != "" {
-		link.ReservationID, link.Direct, link.ExpiryWarning = template.ReservationID, true, pcs.DefaultExpiryWarning
+		link.ReservationID, link.Direct, link.ExpiryWarning = fact.Is(template.ReservationID), true, pcs.DefaultExpiryWarning
 		link.InstanceTypes = TypeNames(report, "", nil, link.Group)
 		i.CheckLink(ctx, report, link)
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -13,19 +14,19 @@ import (
 // CheckCapacity adds up a cluster's groups, as planned so far or else as they
 // are. Overlap is the maximum of a group that outlives its replacement's creation.
 func (i *Inspector) CheckCapacity(ctx context.Context, report *rule.Report, cluster Parent, overlap int) {
-	if !cluster.Known || cluster.Key.Pending() {
+	if !cluster.Known || cluster.Key.Incomplete() {
 		return
 	}
 	var shares []pcs.Share
 	planned := map[string]bool{}
 	i.Ledger.eachGroup(cluster.Key.Cluster, func(entry *Parent) {
 		planned[entry.Object.Name] = true
-		shares = append(shares, pcs.Share{Group: strings.ReplaceAll(entry.Object.DisplayName(), fact.Pending, "a new group"), Max: entry.Group.Max})
+		shares = append(shares, pcs.Share{Group: cmp.Or(entry.Object.DisplayName(), "a new group"), Max: entry.Group.Max})
 	})
 	live, _ := i.liveGroups(ctx, cluster).For(report, pcs.ClusterCapacity)
-	for _, held := range live {
-		if !planned[held.Name] && !i.Ledger.Leaving(held.ID) {
-			shares = append(shares, pcs.Share{Group: held.Name, Max: held.Stated().Max})
+	for _, remote := range live {
+		if !planned[remote.Name] && !i.Ledger.Deleting(remote.ID) {
+			shares = append(shares, pcs.Share{Group: remote.Name, Max: fact.Is(remote.Desired().Max)})
 		}
 	}
 	var found rule.Report
@@ -44,15 +45,15 @@ func (i *Inspector) addOnce(report *rule.Report, cluster Parent, found rule.Repo
 }
 
 // CheckControllerSubnet checks the subnet of a cluster.
-func (i *Inspector) CheckControllerSubnet(ctx context.Context, report *rule.Report, cluster pcs.Cluster) {
-	cluster.CheckSubnet(report, i.subnets(ctx, []string{cluster.SubnetID}))
+func (i *Inspector) CheckControllerSubnet(ctx context.Context, report *rule.Report, cluster pcs.PlannedCluster) {
+	cluster.CheckSubnet(report, i.subnets(ctx, fact.List{cluster.SubnetID}))
 }
 
 // CheckUpgrade judges every live group of a cluster under its next version. It reports whether it could.
 func (i *Inspector) CheckUpgrade(ctx context.Context, report *rule.Report, cluster Parent, from slurm.Version) bool {
 	live, known := i.liveGroups(ctx, cluster).For(report, slurm.UpgradeRules()...)
-	for _, held := range live {
-		i.Node(ctx, held, cluster.Versions.Of).CheckUpgrade(report, from)
+	for _, remote := range live {
+		i.Node(ctx, remote.Planned(), cluster.Versions.Of).CheckUpgrade(report, from)
 	}
 	return known
 }

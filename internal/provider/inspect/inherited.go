@@ -33,55 +33,56 @@ func ClusterVersions(from, to slurm.Version) Versions {
 	return versions
 }
 
-// VersionClues is what a resource itself knows of its Slurm version.
-type VersionClues struct {
-	// Argument is its slurm_version, if set, and Pending is set if that is not known yet.
-	Argument slurm.Version
-	Pending  bool
+// VersionHints is what a resource itself knows of its Slurm version.
+type VersionHints struct {
+	// Argument is its slurm_version, which is zero if it is left out.
+	Argument fact.Of[slurm.Version]
 	// Recorded is the version in its state, if any.
 	Recorded slurm.Version
 }
 
 // Versions picks the version for a child of cluster. Via is the group in between, if any.
-func (i *Inspector) Versions(report *rule.Report, name string, clues VersionClues, cluster, via Parent) Versions {
+func (i *Inspector) Versions(report *rule.Report, name string, hints VersionHints, cluster, via Parent) Versions {
 	inherited := cluster.Versions
 	if via.Planned && via.Key.Kind == pcs.KindGroup && via.Versions.Known {
 		inherited = via.Versions
 	}
+	argument := hints.Argument.Value
 	switch {
-	case clues.Pending:
+	case !hints.Argument.Known:
 		return Versions{AtApply: slurm.Eras}
-	case clues.Argument.Known():
+	case argument.Known():
 		// The cloud's version may be about to rise at another provider's hands, so only a lower one is surely wrong.
-		if inherited.Known && (clues.Argument < inherited.Value || cluster.Planned && clues.Argument != inherited.Value) {
-			report.Add(pcs.VersionMismatch(name, clues.Argument, inherited.Value))
-			// An argument that an upgrade leaves behind changes nothing. ignore_changes = all makes one of the recorded version.
-			if clues.Argument != clues.Recorded {
+		if inherited.Known && (argument < inherited.Value || cluster.Planned && argument != inherited.Value) {
+			report.Add(pcs.VersionMismatch(name, argument, inherited.Value))
+			// An argument that an upgrade has left behind changes nothing, so the cluster's version applies. The exception is an
+			// argument equal to the recorded version: under ignore_changes = all, Terraform passes the state's value as if it were configured.
+			if argument != hints.Recorded {
 				return inherited
 			}
 		}
-		return certain(max(clues.Argument, clues.Recorded))
+		return certain(max(argument, hints.Recorded))
 	case inherited.Known || cluster.Planned:
 		return inherited
-	case clues.Recorded.Known():
-		return certain(clues.Recorded)
+	case hints.Recorded.Known():
+		return certain(hints.Recorded)
 	default:
 		return Versions{Of: fact.Lacking[slurm.Version]("%s; `slurm_version` would supply the version", cluster.Why), AtApply: slurm.Eras}
 	}
 }
 
 // TypeNames picks the instance types for a resource attached to a group. Argument is its instance_types, if set.
-func TypeNames(report *rule.Report, name string, argument []string, group Parent) fact.Of[[]string] {
-	stated, complete := fact.Settled(argument)
-	actual, actualComplete := fact.Settled(group.Group.InstanceTypes)
+func TypeNames(report *rule.Report, name string, argument fact.List, group Parent) fact.Of[[]string] {
+	configured, complete := argument.Values()
+	actual, actualComplete := group.Group.InstanceTypes.Values()
 	switch {
 	case len(argument) > 0:
 		// A group that is not planned here may be about to be replaced by another provider.
-		if group.Planned && complete && actualComplete && !pcs.SameMembers(stated, actual) {
-			report.Add(pcs.TypesMismatch(name, stated, actual))
+		if group.Planned && complete && actualComplete && !pcs.SameMembers(configured, actual) {
+			report.Add(pcs.TypesMismatch(name, configured, actual))
 			return fact.Is(actual)
 		}
-		return fact.Of[[]string]{Value: stated, Known: complete}
+		return fact.Of[[]string]{Value: configured, Known: complete}
 	case group.Known:
 		return fact.Of[[]string]{Value: actual, Known: actualComplete}
 	default:
@@ -91,7 +92,7 @@ func TypeNames(report *rule.Report, name string, argument []string, group Parent
 
 // TypesOf describes the types that TypeNames picked.
 func (i *Inspector) TypesOf(ctx context.Context, names fact.Of[[]string]) pcs.InstanceTypes {
-	types := i.Types(ctx, names.Value)
+	types := i.Types(ctx, fact.ListOf(names.Value...))
 	types.Specs.Known, types.Specs.Why = types.Specs.Known && names.Known, names.Why
 	return types
 }

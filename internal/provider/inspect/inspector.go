@@ -30,12 +30,12 @@ type Inspector struct {
 	Ledger Ledger
 }
 
-// errNotAsked stands for a read that was not made, because the provider is offline or not configured yet.
-var errNotAsked = errors.New("the cloud was not asked")
+// errNotCalled stands for a read that was not made, because the provider is offline or not configured yet.
+var errNotCalled = errors.New("the cloud was not asked")
 
-func ask[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client) (T, error)) (value T, err error) {
+func callAWS[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client) (T, error)) (value T, err error) {
 	if i.Offline || i.AWS == nil {
-		return value, errNotAsked
+		return value, errNotCalled
 	}
 	client, err := i.AWS.Connect(ctx)
 	if err != nil {
@@ -44,13 +44,13 @@ func ask[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client) (
 	return read(client)
 }
 
-// learn makes a fact of a read. Only a denied or failed one is worth a mention.
-func learn[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client) (T, error)) fact.Of[T] {
-	value, err := ask(ctx, i, read)
+// lookup turns a read into a fact. Only a read that was denied or failed is reported to the user.
+func lookup[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client) (T, error)) fact.Of[T] {
+	value, err := callAWS(ctx, i, read)
 	switch {
 	case err == nil:
 		return fact.Is(value)
-	case errors.Is(err, errNotAsked), errors.Is(err, awscloud.ErrNotFound):
+	case errors.Is(err, errNotCalled), errors.Is(err, awscloud.ErrNotFound):
 		return fact.Of[T]{}
 	default:
 		return fact.Lacking[T]("%v", err)
@@ -59,15 +59,15 @@ func learn[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client)
 
 // Now is AWS's time if it has been asked, and otherwise this machine's.
 func (i *Inspector) Now(ctx context.Context) time.Time {
-	if now, err := ask(ctx, i, func(client *awscloud.Client) (time.Time, error) { return client.Now(), nil }); err == nil {
+	if now, err := callAWS(ctx, i, func(client *awscloud.Client) (time.Time, error) { return client.Now(), nil }); err == nil {
 		return now
 	}
 	return time.Now()
 }
 
 // Types describes instance types from the provider's hardware, the table and EC2, in that order.
-func (i *Inspector) Types(ctx context.Context, names []string) pcs.InstanceTypes {
-	names, complete := fact.Settled(names)
+func (i *Inspector) Types(ctx context.Context, list fact.List) pcs.InstanceTypes {
+	names, complete := list.Values()
 	if i.HardwareUnknown {
 		return pcs.InstanceTypes{}
 	}
@@ -77,7 +77,7 @@ func (i *Inspector) Types(ctx context.Context, names []string) pcs.InstanceTypes
 		var err error
 		if !spec.Complete() {
 			var fromEC2 hardware.Spec
-			fromEC2, err = ask(ctx, i, func(client *awscloud.Client) (hardware.Spec, error) { return client.InstanceType(ctx, name) })
+			fromEC2, err = callAWS(ctx, i, func(client *awscloud.Client) (hardware.Spec, error) { return client.InstanceType(ctx, name) })
 			spec, described = spec.Or(fromEC2), described || err == nil
 		}
 		absent := errors.Is(err, awscloud.ErrNotFound)
@@ -96,47 +96,48 @@ func (i *Inspector) Types(ctx context.Context, names []string) pcs.InstanceTypes
 
 // InstanceType asks EC2 about an instance type.
 func (i *Inspector) InstanceType(ctx context.Context, name string) fact.Of[hardware.Spec] {
-	return learn(ctx, i, func(client *awscloud.Client) (hardware.Spec, error) { return client.InstanceType(ctx, name) })
+	return lookup(ctx, i, func(client *awscloud.Client) (hardware.Spec, error) { return client.InstanceType(ctx, name) })
 }
 
 // Queues reads a cluster's queues, but for those that this run is known to delete.
 func (i *Inspector) Queues(ctx context.Context, cluster string) fact.Of[[]pcs.Queue] {
-	queues := learn(ctx, i, func(client *awscloud.Client) ([]pcs.Queue, error) { return client.Queues(ctx, cluster) })
-	queues.Value = slices.DeleteFunc(queues.Value, func(queue pcs.Queue) bool { return i.Ledger.Leaving(queue.ID) })
+	queues := lookup(ctx, i, func(client *awscloud.Client) ([]pcs.Queue, error) { return client.Queues(ctx, cluster) })
+	queues.Value = slices.DeleteFunc(queues.Value, func(queue pcs.Queue) bool { return i.Ledger.Deleting(queue.ID) })
 	return queues
 }
 
 // Reservation reads a capacity reservation.
 func (i *Inspector) Reservation(ctx context.Context, id string) fact.Of[pcs.Reservation] {
-	if id == "" || id == fact.Pending {
+	if id == "" {
 		return fact.Of[pcs.Reservation]{}
 	}
-	return learn(ctx, i, func(client *awscloud.Client) (pcs.Reservation, error) { return client.Reservation(ctx, id) })
+	return lookup(ctx, i, func(client *awscloud.Client) (pcs.Reservation, error) { return client.Reservation(ctx, id) })
 }
 
 // Template reads a launch template version.
 func (i *Inspector) Template(ctx context.Context, ref pcs.TemplateRef) fact.Of[pcs.Template] {
-	if !ref.Known() {
+	if !ref.Exists() {
 		return fact.Of[pcs.Template]{}
 	}
-	return learn(ctx, i, func(client *awscloud.Client) (pcs.Template, error) { return client.Template(ctx, ref) })
+	return lookup(ctx, i, func(client *awscloud.Client) (pcs.Template, error) { return client.Template(ctx, ref) })
 }
 
-// Held reads a group as PCS holds it now.
-func (i *Inspector) Held(ctx context.Context, ref pcs.Ref) fact.Of[pcs.Group] {
-	return learn(ctx, i, func(client *awscloud.Client) (pcs.Group, error) { return client.Group(ctx, ref) })
+// RemoteGroup reads a group as PCS has it now.
+func (i *Inspector) RemoteGroup(ctx context.Context, ref pcs.Ref) fact.Of[pcs.Group] {
+	return lookup(ctx, i, func(client *awscloud.Client) (pcs.Group, error) { return client.Group(ctx, ref) })
 }
 
 // Object reads a cluster, group or queue as it is now.
 func (i *Inspector) Object(ctx context.Context, ref pcs.Ref) fact.Of[pcs.Object] {
-	return learn(ctx, i, func(client *awscloud.Client) (pcs.Object, error) { return client.Object(ctx, ref) })
+	return lookup(ctx, i, func(client *awscloud.Client) (pcs.Object, error) { return client.Object(ctx, ref) })
 }
 
-func (i *Inspector) subnets(ctx context.Context, ids []string) fact.Of[[]pcs.Subnet] {
-	if _, complete := fact.Settled(ids); !complete || len(ids) == 0 {
+func (i *Inspector) subnets(ctx context.Context, list fact.List) fact.Of[[]pcs.Subnet] {
+	ids, complete := list.Values()
+	if !complete || len(ids) == 0 {
 		return fact.Of[[]pcs.Subnet]{}
 	}
-	return learn(ctx, i, func(client *awscloud.Client) ([]pcs.Subnet, error) { return client.Subnets(ctx, ids) })
+	return lookup(ctx, i, func(client *awscloud.Client) ([]pcs.Subnet, error) { return client.Subnets(ctx, ids) })
 }
 
 func (i *Inspector) liveGroups(ctx context.Context, cluster Parent) fact.Of[[]pcs.Group] {
@@ -146,7 +147,7 @@ func (i *Inspector) liveGroups(ctx context.Context, cluster Parent) fact.Of[[]pc
 	if cluster.Object.ID == "" {
 		return fact.Of[[]pcs.Group]{}
 	}
-	return learn(ctx, i, func(client *awscloud.Client) ([]pcs.Group, error) { return client.Groups(ctx, cluster.Object.ID) })
+	return lookup(ctx, i, func(client *awscloud.Client) ([]pcs.Group, error) { return client.Groups(ctx, cluster.Object.ID) })
 }
 
 // govCloud needs no cloud read. Without a region, an ARN's partition tells.

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"sync"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 )
@@ -19,11 +18,11 @@ type Ledger struct {
 	mu      sync.Mutex
 	planned map[pcs.Ref]*Parent
 	// entries holds each planned object once, in order.
-	entries []*Parent
-	leaving map[string]bool
-	claims  map[claimKey]Claim
-	links   map[pcs.Ref]plannedLink
-	said    map[string]bool
+	entries  []*Parent
+	deleting map[string]bool
+	claims   map[claimKey]Claim
+	links    map[pcs.Ref]plannedLink
+	reported map[string]bool
 }
 
 // Claim is an attached resource's hold on one field, or on the block, of its parent.
@@ -50,8 +49,8 @@ type plannedLink struct {
 func (l *Ledger) lock() (unlock func()) {
 	l.mu.Lock()
 	if l.planned == nil {
-		l.planned, l.leaving, l.claims = map[pcs.Ref]*Parent{}, map[string]bool{}, map[claimKey]Claim{}
-		l.links, l.said = map[pcs.Ref]plannedLink{}, map[string]bool{}
+		l.planned, l.deleting, l.claims = map[pcs.Ref]*Parent{}, map[string]bool{}, map[claimKey]Claim{}
+		l.links, l.reported = map[pcs.Ref]plannedLink{}, map[string]bool{}
 	}
 	return l.mu.Unlock
 }
@@ -66,14 +65,14 @@ func withName(key pcs.Ref, nameOrID string) pcs.Ref {
 }
 
 // Plan records an object as it will be after this run, and returns it as
-// recorded. Namesake reports that another new object has the same name.
-func (l *Ledger) Plan(object Parent) (recorded Parent, namesake bool) {
+// recorded. Duplicate reports that another new object has the same name.
+func (l *Ledger) Plan(object Parent) (recorded Parent, duplicate bool) {
 	defer l.lock()()
 	object.Planned = true
 	if object.Replaces != "" {
-		l.leaving[object.Replaces] = true
+		l.deleting[object.Replaces] = true
 	}
-	if object.Object.Name == fact.Pending {
+	if object.Object.Name == "" {
 		// A replacement is planned twice, and must be counted once.
 		object.Key = withName(object.Key, "unnamed "+cmp.Or(object.Replaces, rand.Text()))
 	}
@@ -83,9 +82,9 @@ func (l *Ledger) Plan(object Parent) (recorded Parent, namesake bool) {
 		l.planned[object.Key], l.entries = entry, append(l.entries, entry)
 	}
 	rival := again && entry.Creating && object.Creating && (object.Replaces == "" || object.Replaces != entry.Replaces)
-	if object.Key.Cluster == fact.Pending {
-		// Namesakes in clusters that have no name yet cannot be told apart.
-		object.retired, rival = entry.retired || rival, false
+	if object.Key.Cluster == "" {
+		// Objects of one name in clusters that have no name yet cannot be told apart.
+		object.applied, rival = entry.applied || rival, false
 	}
 	*entry = object
 	if object.Object.ID != "" {
@@ -98,12 +97,12 @@ func (l *Ledger) Plan(object Parent) (recorded Parent, namesake bool) {
 func (l *Ledger) Applied(key pcs.Ref, namePrefix string) {
 	defer l.lock()()
 	if entry, ok := l.planned[key]; ok {
-		entry.retired = true
+		entry.applied = true
 		return
 	}
 	for _, entry := range l.entries {
-		if !entry.retired && namePrefix != "" && entry.Object.NamePrefix == namePrefix && entry.Object.Name == fact.Pending && entry.Key.Cluster == key.Cluster {
-			entry.retired = true
+		if !entry.applied && namePrefix != "" && entry.Object.NamePrefix == namePrefix && entry.Object.Name == "" && entry.Key.Cluster == key.Cluster {
+			entry.applied = true
 			return
 		}
 	}
@@ -112,13 +111,13 @@ func (l *Ledger) Applied(key pcs.Ref, namePrefix string) {
 // unnamedGroup finds the group that an unknown name refers to: the replacement of the
 // old group, or else the only new group so far, if name_prefix is why its name is unknown.
 // A resource is planned after the group that it refers to, so that one is among them.
-func (l *Ledger) unnamedGroup(cluster string, clues GroupClues) (Parent, bool) {
+func (l *Ledger) unnamedGroup(cluster string, hints GroupHints) (Parent, bool) {
 	var successors, candidates []Parent
 	l.eachGroup(cluster, func(entry *Parent) {
 		switch {
-		case clues.OldID != "" && entry.Replaces == clues.OldID:
+		case hints.OldID != "" && entry.Replaces == hints.OldID:
 			successors = append(successors, *entry)
-		case entry.Creating && (len(clues.InstanceTypes) == 0 || pcs.SameMembers(clues.InstanceTypes, entry.Group.InstanceTypes)):
+		case entry.Creating && (len(hints.InstanceTypes) == 0 || entry.Group.HasTypes(hints.InstanceTypes)):
 			candidates = append(candidates, *entry)
 		}
 	})
@@ -132,25 +131,25 @@ func (l *Ledger) unnamedGroup(cluster string, clues GroupClues) (Parent, bool) {
 	}
 }
 
-// Leave records that this run deletes an object, or ends an owner token's claim.
-func (l *Ledger) Leave(idOrOwner string) {
+// MarkDeleted records that this run deletes an object, or ends an owner token's claim.
+func (l *Ledger) MarkDeleted(idOrOwner string) {
 	// An imported resource may have no token, and "" is also the id of every new object.
 	if idOrOwner == "" {
 		return
 	}
 	defer l.lock()()
-	l.leaving[idOrOwner] = true
+	l.deleting[idOrOwner] = true
 }
 
-// Leaving reports whether this run is known so far to delete or replace an object, or to end a token's claim.
-func (l *Ledger) Leaving(idOrOwner string) bool {
+// Deleting reports whether this run is known so far to delete or replace an object, or to end a token's claim.
+func (l *Ledger) Deleting(idOrOwner string) bool {
 	defer l.lock()()
-	return l.leaving[idOrOwner]
+	return l.deleting[idOrOwner]
 }
 
 func (l *Ledger) find(key pcs.Ref) (Parent, bool) {
 	defer l.lock()()
-	if entry, ok := l.planned[key]; ok && !entry.retired {
+	if entry, ok := l.planned[key]; ok && !entry.applied {
 		return *entry, true
 	}
 	return Parent{}, false
@@ -160,7 +159,7 @@ func (l *Ledger) find(key pcs.Ref) (Parent, bool) {
 func (l *Ledger) eachGroup(cluster string, visit func(*Parent)) {
 	defer l.lock()()
 	for _, entry := range l.entries {
-		if entry.Key.Kind == pcs.KindGroup && entry.Key.Cluster == cluster && !entry.retired && !l.leaving[entry.Object.ID] {
+		if entry.Key.Kind == pcs.KindGroup && entry.Key.Cluster == cluster && !entry.applied && !l.deleting[entry.Object.ID] {
 			visit(entry)
 		}
 	}
@@ -168,7 +167,7 @@ func (l *Ledger) eachGroup(cluster string, visit func(*Parent)) {
 
 // Claim records a claim on a field, unless a rival has one, which it then returns.
 func (l *Ledger) Claim(parent Parent, field slurm.Field, claim Claim) (rival Claim, taken bool) {
-	if parent.Key.Pending() {
+	if parent.Key.Incomplete() {
 		return Claim{}, false
 	}
 	defer l.lock()()
@@ -200,7 +199,7 @@ func (l *Ledger) Settings(parent Parent) slurm.Custom {
 // link records a group's block, and visits those that all groups have planned so far, under the ledger's lock.
 func (l *Ledger) link(group pcs.Ref, link plannedLink, visit func(pcs.Ref, plannedLink)) {
 	defer l.lock()()
-	if !group.Pending() {
+	if !group.Incomplete() {
 		l.links[group] = link
 	}
 	for key, other := range l.links {
@@ -211,7 +210,7 @@ func (l *Ledger) link(group pcs.Ref, link plannedLink, visit func(pcs.Ref, plann
 // first reports whether a fault that several objects can see is being reported for the first time.
 func (l *Ledger) first(fault string) bool {
 	defer l.lock()()
-	said := l.said[fault]
-	l.said[fault] = true
-	return !said
+	reported := l.reported[fault]
+	l.reported[fault] = true
+	return !reported
 }

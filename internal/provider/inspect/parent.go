@@ -26,9 +26,9 @@ type Parent struct {
 	Failed bool
 
 	Object  pcs.Object
-	Cluster pcs.Cluster
-	// Group is as its user states it, not as PCS holds it.
-	Group pcs.Group
+	Cluster pcs.PlannedCluster
+	// Group is in its desired form, not its remote one.
+	Group pcs.PlannedGroup
 	// Creating means that this run creates it, or its cluster.
 	Creating bool
 	// Versions is the Slurm version of a cluster, or the one that a group was planned with.
@@ -36,14 +36,14 @@ type Parent struct {
 
 	// Planned means that a resource of this run manages it. The members below are set only then.
 	Planned bool
-	Queue   pcs.Queue
+	Queue   pcs.PlannedQueue
 	// Replaces is the id of the object that this one takes the place of.
 	Replaces string
 	Changed  rule.Changes
 	// UpgradeChecked means that a cluster has reported what its upgrade does to its groups.
 	UpgradeChecked bool
 
-	retired bool
+	applied bool
 }
 
 // Label is how messages refer to the parent.
@@ -54,20 +54,28 @@ func (p Parent) Label() string {
 	return p.Key.Label()
 }
 
+// ConfiguredOption is the purchase option of a group that this provider manages. It is empty for other groups, and while it is unknown.
+func (p Parent) ConfiguredOption() pcs.PurchaseOption {
+	if p.Planned {
+		return p.Group.PurchaseOption.Value
+	}
+	return p.Object.Tags.PurchaseOption()
+}
+
 // Cluster finds a cluster by name or id.
 func (i *Inspector) Cluster(ctx context.Context, nameOrID string) Parent {
 	key := pcs.ClusterRef(nameOrID)
 	if planned, ok := i.Ledger.find(key); ok {
 		return planned
 	}
-	if key.Pending() {
+	if key.Incomplete() {
 		return Parent{Key: key, Why: "the cluster is not known until apply"}
 	}
-	cluster, err := ask(ctx, i, func(client *awscloud.Client) (pcs.Cluster, error) { return client.Cluster(ctx, nameOrID) })
+	cluster, err := callAWS(ctx, i, func(client *awscloud.Client) (pcs.Cluster, error) { return client.Cluster(ctx, nameOrID) })
 	if err != nil {
 		return unknownParent(key, err)
 	}
-	return Parent{Key: pcs.ClusterRef(cluster.Name), Known: true, Object: cluster.Object, Cluster: cluster, Versions: certain(cluster.Version)}
+	return Parent{Key: pcs.ClusterRef(cluster.Name), Known: true, Object: cluster.Object, Cluster: cluster.Planned(), Versions: certain(cluster.Version)}
 }
 
 // Child finds a group or queue of a cluster by name or id.
@@ -76,16 +84,16 @@ func (i *Inspector) Child(ctx context.Context, cluster Parent, kind pcs.Kind, na
 	if planned, ok := i.Ledger.find(key); ok {
 		return planned
 	}
-	if key.Pending() || cluster.Creating {
+	if key.Incomplete() || cluster.Creating {
 		return Parent{Key: key, Creating: cluster.Creating, Why: fmt.Sprintf("the %s is not known until apply", kind)}
 	}
-	child, err := ask(ctx, i, func(client *awscloud.Client) (Parent, error) {
+	child, err := callAWS(ctx, i, func(client *awscloud.Client) (Parent, error) {
 		object, err := client.Object(ctx, key)
 		if err != nil || kind != pcs.KindGroup {
 			return Parent{Object: object}, err
 		}
-		held, err := client.Group(ctx, key)
-		return Parent{Object: object, Group: held.Stated()}, err
+		remote, err := client.Group(ctx, key)
+		return Parent{Object: object, Group: remote.Desired().Planned()}, err
 	})
 	if err != nil {
 		return unknownParent(key, err)
@@ -94,18 +102,18 @@ func (i *Inspector) Child(ctx context.Context, cluster Parent, kind pcs.Kind, na
 	return child
 }
 
-// GroupClues help to find a group whose name is not known until apply.
-type GroupClues struct {
+// GroupHints help to find a group whose name is not known until apply.
+type GroupHints struct {
 	// OldID is the group that the resource has been attached to, if any.
 	OldID         string
-	InstanceTypes []string
+	InstanceTypes fact.List
 }
 
 // Target finds the object of any kind that a resource attaches to, with its tags, and its cluster.
-func (i *Inspector) Target(ctx context.Context, ref pcs.Ref, clues GroupClues) (target, cluster Parent) {
+func (i *Inspector) Target(ctx context.Context, ref pcs.Ref, hints GroupHints) (target, cluster Parent) {
 	cluster = i.Cluster(ctx, ref.Cluster)
-	if ref.Kind == pcs.KindGroup && ref.Child == fact.Pending {
-		if group, found := i.Ledger.unnamedGroup(cluster.Key.Cluster, clues); found {
+	if ref.Kind == pcs.KindGroup && ref.Child == "" {
+		if group, found := i.Ledger.unnamedGroup(cluster.Key.Cluster, hints); found {
 			return group, cluster
 		}
 	}
@@ -121,7 +129,7 @@ func (i *Inspector) Target(ctx context.Context, ref pcs.Ref, clues GroupClues) (
 
 func unknownParent(key pcs.Ref, err error) Parent {
 	switch {
-	case errors.Is(err, errNotAsked):
+	case errors.Is(err, errNotCalled):
 		return Parent{Key: key, Why: fmt.Sprintf("%s has not been planned before this, and the cloud cannot be asked", key.Label())}
 	case errors.Is(err, awscloud.ErrNotFound):
 		return Parent{Key: key, Missing: true, Why: fmt.Sprintf("%s does not exist and has not been planned before this, so check its name or refer to its resource", key.Label())}
@@ -138,10 +146,10 @@ func (i *Inspector) Same(ctx context.Context, ref pcs.Ref, before, after string)
 		return true, nil
 	}
 	// The name of an object that is being replaced means its replacement.
-	if !pcs.IsID(before) || pcs.IsID(after) || after == fact.Pending || i.Ledger.Leaving(id) {
+	if !pcs.IsID(before) || pcs.IsID(after) || after == "" || i.Ledger.Deleting(id) {
 		return false, nil
 	}
-	object, err := ask(ctx, i, func(client *awscloud.Client) (pcs.Object, error) {
+	object, err := callAWS(ctx, i, func(client *awscloud.Client) (pcs.Object, error) {
 		if ref.Kind == pcs.KindCluster {
 			cluster, err := client.Cluster(ctx, id)
 			return cluster.Object, err

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
@@ -28,17 +27,17 @@ func (i *Inspector) CheckClusterSockets(ctx context.Context, report *rule.Report
 		return
 	}
 	live, _ := i.liveGroups(ctx, cluster).For(report, slurm.SocketScheduling)
-	for _, held := range live {
-		i.CheckSockets(ctx, report, cluster, i.Child(ctx, cluster, pcs.KindGroup, held.Name), cluster.Object.Label())
+	for _, remote := range live {
+		i.CheckSockets(ctx, report, cluster, i.Child(ctx, cluster, pcs.KindGroup, remote.Name), cluster.Object.Label())
 	}
 }
 
 // CheckQueueSockets runs CheckSockets on a queue's groups, if its settings or its cluster's call for it.
-func (i *Inspector) CheckQueueSockets(ctx context.Context, report *rule.Report, cluster Parent, queue pcs.Queue) {
+func (i *Inspector) CheckQueueSockets(ctx context.Context, report *rule.Report, cluster Parent, queue pcs.PlannedQueue) {
 	if !cluster.Known || !slurm.SelectsSockets(i.Ledger.Settings(cluster).Slurm, queue.Custom.Slurm) {
 		return
 	}
-	ids, _ := fact.Settled(queue.GroupIDs)
+	ids, _ := queue.GroupIDs.Values()
 	var groups, creating []Parent
 	for _, id := range ids {
 		groups = append(groups, i.Child(ctx, cluster, pcs.KindGroup, id))
@@ -65,8 +64,9 @@ func (i *Inspector) CheckAttachedQueueSockets(ctx context.Context, report *rule.
 		return
 	}
 	if !queue.Planned {
-		live := learn(ctx, i, func(client *awscloud.Client) (pcs.Queue, error) { return client.TaggedQueue(ctx, queue.Object.Ref()) })
-		queue.Queue, _ = live.For(report, slurm.SocketScheduling)
+		live := lookup(ctx, i, func(client *awscloud.Client) (pcs.Queue, error) { return client.TaggedQueue(ctx, queue.Object.Ref()) })
+		remote, _ := live.For(report, slurm.SocketScheduling)
+		queue.Queue = remote.Planned()
 	}
 	queue.Queue.Custom.Slurm = settings
 	i.CheckQueueSockets(ctx, report, cluster, queue.Queue)

@@ -1,31 +1,20 @@
 package pcsres
 
 import (
-	"sync"
-	"time"
-
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/int64default"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectdefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/setplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
-
-const clusterTimeout = time.Hour
-
-var clusterDefinition = definition{name: "cluster", schema: sync.OnceValue(clusterSchema), kinds: []pcs.Kind{pcs.KindCluster}, timeout: clusterTimeout}
-
-func newClusterResource() *objectResource[clusterModel, *clusterModel] {
-	return newObjectResource[clusterModel](clusterDefinition)
-}
-
-// NewClusterResource returns hpc_cluster.
-func NewClusterResource() resource.Resource { return newClusterResource() }
 
 var (
 	modeAttribute = requiredText("`STANDARD` or `NONE`.", stringvalidator.OneOf(pcs.ModeStandard, pcs.ModeNone))
@@ -54,22 +43,33 @@ var (
 	endpointType   = objectTypeOf(endpointAttributes)
 )
 
+func secretAttribute(description string) schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: description, Computed: true, Attributes: secretAttributes,
+		PlanModifiers: []planmodifier.Object{objectplanmodifier.UseStateForUnknown()},
+	}
+}
+
+// clusterReplacedBy lists the attributes that have a RequiresReplace modifier.
+var clusterReplacedBy = []string{"name", "size", "subnet_id", "security_group_ids", "network_type"}
+
 func clusterSchema() schema.Schema {
 	const replaces = " Changing it forces replacement, of the cluster and of all in it."
 	return resourceSchema(
 		"An AWS PCS cluster. A plan that raises `slurm_version` first judges every live node group under the new version.",
 		"The cluster's id.", clusterTimeout, objectAttributes(),
 		attributes{
-			"name": requiredText("The cluster's name."+replaces, isClusterName),
-			"size": requiredText("`SMALL` (32 instances), `MEDIUM` (512) or `LARGE` (2,048)."+replaces, stringvalidator.OneOf("SMALL", "MEDIUM", "LARGE")),
+			"name": forcesReplacement(requiredText("The cluster's name."+replaces, isClusterName)),
+			"size": forcesReplacement(requiredText("`SMALL` (32 instances), `MEDIUM` (512) or `LARGE` (2,048)."+replaces, stringvalidator.OneOf("SMALL", "MEDIUM", "LARGE"))),
 			"slurm_version": requiredText("The Slurm release, such as `25.11`. Raising it [upgrades in place](../guides/upgrading-slurm.md), "+
 				"which cannot be undone.", isSlurmVersion),
-			"subnet_id": requiredText("The controller's subnet."+replaces, isSubnetID),
+			"subnet_id": forcesReplacement(requiredText("The controller's subnet."+replaces, isSubnetID)),
 			"security_group_ids": schema.SetAttribute{
 				MarkdownDescription: "The controller's security groups." + replaces,
 				ElementType:         types.StringType, Optional: true, Validators: setOf(matches(`sg-[0-9a-z]+`, "a security group's id")),
+				PlanModifiers: []planmodifier.Set{setplanmodifier.RequiresReplace()},
 			},
-			"network_type": choice("The controller's addresses."+replaces, pcs.DefaultNetworkType, "IPV6"),
+			"network_type": forcesReplacement(choice("The controller's addresses."+replaces, pcs.DefaultNetworkType, "IPV6")),
 			"scale_down_idle_seconds": schema.Int64Attribute{
 				MarkdownDescription: "How long an idle node is kept. Default: 600.",
 				Optional:            true, Computed: true, Default: int64default.StaticInt64(pcs.DefaultIdleSeconds), Validators: []validator.Int64{isIdleTime},
@@ -88,9 +88,10 @@ func clusterSchema() schema.Schema {
 			"cgroup_settings":   settingsAttribute("Settings for `cgroup.conf`.", true),
 			"endpoints": schema.ListNestedAttribute{
 				MarkdownDescription: "Where the cluster's daemons listen.", Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: endpointAttributes},
+				PlanModifiers: []planmodifier.List{listplanmodifier.UseStateForUnknown()},
 			},
-			"auth_key": schema.SingleNestedAttribute{MarkdownDescription: "Where Secrets Manager keeps Slurm's shared key.", Computed: true, Attributes: secretAttributes},
-			"jwt_key":  schema.SingleNestedAttribute{MarkdownDescription: "Where Secrets Manager keeps the REST API's signing key, if it is on.", Computed: true, Attributes: secretAttributes},
+			"auth_key": secretAttribute("Where Secrets Manager keeps Slurm's shared key."),
+			"jwt_key":  secretAttribute("Where Secrets Manager keeps the REST API's signing key, if it is on."),
 		},
 	)
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -59,9 +62,37 @@ func computedText(description string) schema.StringAttribute {
 	return schema.StringAttribute{MarkdownDescription: description, Computed: true}
 }
 
+// stableText is a top-level computed attribute. It keeps its value in an update, unless ModifyPlan makes it unknown.
+func stableText(description string) schema.StringAttribute {
+	attribute := computedText(description)
+	attribute.PlanModifiers = []planmodifier.String{stringplanmodifier.UseStateForUnknown()}
+	return attribute
+}
+
+func forcesReplacement(attribute schema.StringAttribute) schema.StringAttribute {
+	attribute.PlanModifiers = append(attribute.PlanModifiers, stringplanmodifier.RequiresReplace())
+	return attribute
+}
+
 // derivedText is an argument that the provider fills in when it is left out.
 func derivedText(description string, validators ...validator.String) schema.StringAttribute {
 	return schema.StringAttribute{MarkdownDescription: description, Optional: true, Computed: true, Validators: validators}
+}
+
+// choice is an argument with a few values, of which the first is the default.
+func choice(description, fallback string, others ...string) schema.StringAttribute {
+	choices := append([]string{fallback}, others...)
+	description += fmt.Sprintf(" `%s` (the default)", fallback)
+	for i, other := range others {
+		separator := ","
+		if i == len(others)-1 {
+			separator = " or"
+		}
+		description += fmt.Sprintf("%s `%s`", separator, other)
+	}
+	attribute := derivedText(description+".", stringvalidator.OneOf(choices...))
+	attribute.Default = stringdefault.StaticString(fallback)
+	return attribute
 }
 
 func setOf(element validator.String) []validator.Set {
@@ -114,7 +145,7 @@ func gresAttribute(inline bool) schema.Attribute {
 func resourceSchema(description, idDescription string, timeout time.Duration, parts ...attributes) schema.Schema {
 	waits := fmt.Sprintf("How long to wait, such as `30m` or `2h`. Default: `%.0fm`.", timeout.Minutes())
 	all := attributes{
-		"id":     computedText(idDescription),
+		"id":     stableText(idDescription),
 		"checks": base.ResourceChecks(),
 		"timeouts": timeouts.Attributes(context.Background(), timeouts.Opts{
 			Create: true, Update: true, Delete: true, CreateDescription: waits, UpdateDescription: waits, DeleteDescription: waits,

@@ -35,7 +35,7 @@ func (v unreserved) ValidateString(ctx context.Context, req validator.StringRequ
 	}
 }
 
-func (m *objectModel) settleTags(p *planning) {
+func (m *objectModel) planTags(p *planner) {
 	own, known := base.StringMap(m.Tags)
 	if !known || p.AWS == nil {
 		m.TagsAll = types.MapUnknown(types.StringType)
@@ -47,8 +47,8 @@ func (m *objectModel) settleTags(p *planning) {
 	m.TagsAll = base.MapOf(all)
 }
 
-// showTags puts a tag that the resource did not have in tags, as drift, unless the provider's defaults account for it.
-func (m *objectModel) showTags(remote pcs.Object, defaults map[string]string, adopting bool) {
+// tagsFromAPI puts a tag that the resource did not have in tags, as drift, unless the provider's defaults account for it.
+func (m *objectModel) tagsFromAPI(remote pcs.Object, defaults map[string]string, adopting bool) {
 	had, _ := base.StringMap(m.Tags)
 	hadAll, _ := base.StringMap(m.TagsAll)
 	own := map[string]string{}

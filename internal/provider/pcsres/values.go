@@ -9,22 +9,35 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
-// These read values that may be unknown at any depth, which Go structs and slices cannot hold.
-
-// text is a string's value: empty if null, and fact.Pending if unknown.
-func text(value types.String) string {
-	if value.IsUnknown() {
-		return fact.Pending
-	}
-	return value.ValueString()
+// stringFact is a planned string for the rules. A null one is known, and empty.
+func stringFact[T ~string](value types.String) fact.Of[T] {
+	return fact.Of[T]{Value: T(value.ValueString()), Known: !value.IsUnknown()}
 }
 
-// count is a number's value: zero if null, and fact.PendingCount if unknown.
-func count(value types.Int64) int {
-	if value.IsUnknown() {
-		return fact.PendingCount
+// intFact is a planned number for the rules. A null one is known, and zero.
+func intFact(value types.Int64) fact.Of[int] {
+	return fact.Of[int]{Value: intOf(value), Known: !value.IsUnknown()}
+}
+
+// listFact is a planned list or set of strings for the rules.
+func listFact(collection base.Collection) fact.List {
+	if collection.IsUnknown() {
+		return fact.List{{}}
 	}
-	return int(value.ValueInt64())
+	var list fact.List
+	for _, element := range collection.Elements() {
+		if value, ok := element.(types.String); ok && !value.IsNull() {
+			list = append(list, stringFact[string](value))
+		}
+	}
+	return list
+}
+
+func intOf(value types.Int64) int { return int(value.ValueInt64()) }
+
+func stringsOf(collection base.Collection) []string {
+	values, _ := base.Strings(collection)
+	return values
 }
 
 // version is zero unless the value is a known version. Validators refuse any other text.
@@ -33,18 +46,8 @@ func version(value types.String) slurm.Version {
 	return parsed
 }
 
-// texts lists a collection's strings. An unknown collection is one fact.Pending.
-func texts(collection base.Collection) []string {
-	if collection.IsUnknown() {
-		return []string{fact.Pending}
-	}
-	var list []string
-	for _, element := range collection.Elements() {
-		if value, ok := element.(types.String); ok && !value.IsNull() {
-			list = append(list, text(value))
-		}
-	}
-	return list
+func versionFact(value types.String) fact.Of[slurm.Version] {
+	return fact.Of[slurm.Version]{Value: version(value), Known: !value.IsUnknown()}
 }
 
 // member is one attribute of an object. It is T's zero value, null, if the object is null or unknown.
@@ -53,11 +56,16 @@ func member[T attr.Value](object types.Object, name string) T {
 	return value
 }
 
-func memberText(object types.Object, name string) string {
+// memberString is unknown if its object is.
+func memberString(object types.Object, name string) types.String {
 	if object.IsUnknown() {
-		return fact.Pending
+		return types.StringUnknown()
 	}
-	return text(member[types.String](object, name))
+	return member[types.String](object, name)
+}
+
+func memberText(object types.Object, name string) string {
+	return memberString(object, name).ValueString()
 }
 
 // settingsOf leaves out null values, so that a setting can be conditional.
@@ -68,7 +76,7 @@ func settingsOf(value types.Map) slurm.Settings {
 	settings := slurm.Settings{}
 	for name, element := range value.Elements() {
 		if setting, ok := element.(types.String); ok && !setting.IsNull() {
-			settings[name] = text(setting)
+			settings.Set(name, stringFact[string](setting))
 		}
 	}
 	return settings

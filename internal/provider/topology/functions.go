@@ -114,7 +114,7 @@ func derive(names []string, version slurm.Version, settings slurm.Settings, sett
 	// The Gres setting is judged against gres records, which a function does not get.
 	custom := slurm.Custom{Slurm: settings, Gres: []slurm.Settings{slurm.UnknownSettings()}}
 	group := pcs.GroupFacts{
-		Group:   pcs.Group{Object: pcs.Object{Kind: pcs.KindGroup, Custom: custom}},
+		Group:   pcs.PlannedGroup{Object: pcs.Object{Kind: pcs.KindGroup, Custom: custom}},
 		Version: fact.Is(version), Types: pcs.InstanceTypes{Specs: fact.Is(specs)},
 	}
 	var onTypes, onSettings rule.Report

@@ -1,0 +1,64 @@
+package pcs
+
+import (
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+)
+
+// The types in this file are what the rules judge. They hold only the arguments that a rule
+// reads, and each may be unknown until apply. An audit makes them from objects that exist.
+
+// PlannedGroup is a desired group as a plan sees it.
+type PlannedGroup struct {
+	Object
+	InstanceTypes, SubnetIDs      fact.List
+	Min, Max, IdleSeconds         fact.Of[int]
+	ProfileARN, AMI, SpotStrategy fact.Of[string]
+	Template                      fact.Of[TemplateRef]
+	PurchaseOption                fact.Of[PurchaseOption]
+}
+
+// Planned returns a desired group with every argument known.
+func (g Group) Planned() PlannedGroup {
+	return PlannedGroup{
+		Object: g.Object, InstanceTypes: fact.ListOf(g.InstanceTypes...), SubnetIDs: fact.ListOf(g.SubnetIDs...),
+		Min: fact.Is(g.Min), Max: fact.Is(g.Max), IdleSeconds: fact.Is(g.IdleSeconds),
+		ProfileARN: fact.Is(g.ProfileARN), AMI: fact.Is(g.AMI), SpotStrategy: fact.Is(g.SpotStrategy),
+		Template: fact.Is(g.Template), PurchaseOption: fact.Is(g.PurchaseOption),
+	}
+}
+
+// HasTypes reports whether the group is known to have exactly these instance types.
+func (g PlannedGroup) HasTypes(types fact.List) bool {
+	own, ownComplete := g.InstanceTypes.Values()
+	others, othersComplete := types.Values()
+	return ownComplete && othersComplete && SameMembers(own, others)
+}
+
+// PlannedCluster is a cluster as a plan sees it.
+type PlannedCluster struct {
+	Object
+	Size                     fact.Of[Size]
+	Version                  fact.Of[slurm.Version]
+	SubnetID                 fact.Of[string]
+	AccountingMode, RESTMode fact.Of[string]
+}
+
+// Planned returns the cluster with every argument known.
+func (c Cluster) Planned() PlannedCluster {
+	return PlannedCluster{
+		Object: c.Object, Size: fact.Is(c.Size), Version: fact.Is(c.Version), SubnetID: fact.Is(c.SubnetID),
+		AccountingMode: fact.Is(c.Options.AccountingMode), RESTMode: fact.Is(c.Options.RESTMode),
+	}
+}
+
+// PlannedQueue is a queue as a plan sees it.
+type PlannedQueue struct {
+	Object
+	GroupIDs fact.List
+}
+
+// Planned returns the queue with every argument known.
+func (q Queue) Planned() PlannedQueue {
+	return PlannedQueue{Object: q.Object, GroupIDs: fact.ListOf(q.GroupIDs...)}
+}

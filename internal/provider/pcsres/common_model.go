@@ -1,0 +1,48 @@
+package pcsres
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+)
+
+// stateModel is what the shared helpers need from a resource's model.
+type stateModel interface {
+	common() *commonModel
+	// label names the resource in messages.
+	label() string
+	// arn is that of the object that the resource is, or is attached to. It is empty until there is one.
+	arn() string
+	// setObject records which object that is.
+	setObject(object pcs.Object)
+	// read fills the model from the cloud.
+	read(ctx context.Context, r *reader) error
+}
+
+// commonModel is the part that every resource has.
+type commonModel struct {
+	ID       types.String   `tfsdk:"id"`
+	Checks   types.Map      `tfsdk:"checks"`
+	Timeouts timeouts.Value `tfsdk:"timeouts"`
+}
+
+// localArguments change nothing in the cloud.
+var localArguments = []string{"checks", "timeouts", "name_prefix", "expiry_warning"}
+
+func (m *commonModel) common() *commonModel { return m }
+
+func (m *commonModel) timeout(ctx context.Context, verb string, fallback time.Duration) (time.Duration, diag.Diagnostics) {
+	switch verb {
+	case "create":
+		return m.Timeouts.Create(ctx, fallback)
+	case "update":
+		return m.Timeouts.Update(ctx, fallback)
+	default:
+		return m.Timeouts.Delete(ctx, fallback)
+	}
+}

@@ -1,0 +1,176 @@
+package pcsres
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/inspect"
+)
+
+func (*groupResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config groupModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	group := config.toPlanned()
+	if config.PurchaseOption.IsNull() {
+		group.PurchaseOption = fact.Is(pcs.OnDemand)
+	}
+	resp.Diagnostics.Append(base.Diagnostics(group.CheckArguments())...)
+	resp.Diagnostics.Append(validateLifecycle(lifecycleOf(config.Lifecycle))...)
+	if config.Name.IsNull() && config.NamePrefix.IsNull() || base.Known(config.Name) && base.Known(config.NamePrefix) {
+		resp.Diagnostics.AddAttributeError(path.Root("name"), "A node group needs either name or name_prefix", "Set exactly one of them.")
+	}
+}
+
+func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	p, config, plan, state := startPlan[groupModel](ctx, r.Runtime, req, resp)
+	if p == nil {
+		return
+	}
+	if plan == nil {
+		state.checkDestroy(ctx, p)
+		p.finishDestroy(state)
+		return
+	}
+	plan.planTags(p)
+	if config.SpotStrategy.IsNull() {
+		plan.SpotStrategy = defaultSpotStrategy(plan.PurchaseOption)
+	}
+	if state != nil {
+		plan.settings().planInline(config.settings(), state.settings(), p.private.Inline)
+		plan.keepRecordedVersion(config.topologyModel, state.topologyModel)
+		plan.planCluster(ctx, p, &state.childModel)
+		p.private.Old.Max = intOf(state.Max)
+		keepsPrefix := !plan.NamePrefix.IsUnknown() && strings.HasPrefix(state.Name.ValueString(), plan.NamePrefix.ValueString())
+		p.replaceIf(config.Name.IsNull() && !keepsPrefix, "name")
+	}
+	if state == nil || p.compareWithState(ctx, plan, groupReplacedBy...) {
+		state = nil
+		plan.planNew()
+		plan.settings().planInline(config.settings(), settingsArguments{}, nil)
+		plan.SlurmVersion = config.SlurmVersion
+		if config.Name.IsNull() {
+			plan.Name = types.StringUnknown()
+		}
+	}
+	plan.check(ctx, p, config, state)
+	if p.updating() {
+		plan.Status = types.StringUnknown()
+	}
+	p.finish(ctx, plan)
+}
+
+func defaultSpotStrategy(purchaseOption types.String) types.String {
+	switch {
+	case purchaseOption.IsUnknown():
+		return types.StringUnknown()
+	case purchaseOption.ValueString() == string(pcs.Spot):
+		return types.StringValue(pcs.DefaultSpotStrategy)
+	default:
+		return types.StringNull()
+	}
+}
+
+// check runs the rules, and plans the version and topology that they derive. Prior is nil for a new group.
+func (m *groupModel) check(ctx context.Context, p *planner, config, prior *groupModel) {
+	var before topologyModel
+	if prior != nil {
+		before = prior.topologyModel
+	}
+	if m.Template.IsNull() && p.touches(pcs.ArgTemplate) {
+		p.resp.Diagnostics.AddAttributeError(path.Root(pcs.ArgTemplate), m.label()+" needs a launch_template",
+			"The provider can adopt a group whose template PCS manages, but cannot make one: the AWS SDK has no way to ask for that.")
+	}
+	cluster := p.Cluster(ctx, m.Cluster.ValueString())
+	versions := p.Versions(&p.report, m.label(), versionHints(config.SlurmVersion, before.SlurmVersion), cluster, inspect.Parent{})
+	m.planVersion(p, config.topologyModel, before, versions)
+
+	group := m.toPlanned()
+	group.Object = m.plannedObject(ctx, p, group.Object, m.settings(), config.settings())
+	entry := p.ledgerEntry(cluster, group.Object)
+	entry.Group, entry.Versions = group, versions
+	entry = p.Record(ctx, &p.report, cluster, entry)
+
+	group.Custom = ownSettings(group.Object)
+	facts := p.GroupFacts(ctx, group, cluster, versions.Of, p.touches(pcs.ArgSubnets, pcs.ArgTemplate))
+	facts.Check(&p.report)
+	facts.Node().Check(&p.report)
+	if !cluster.UpgradeChecked {
+		facts.Node().CheckTopologyChange(&p.report, version(before.SlurmVersion))
+	}
+	if slurm.SelectsSockets(p.Ledger.Settings(cluster).Slurm, nil) {
+		p.CheckSockets(ctx, &p.report, cluster, entry, cluster.Key.Label())
+	}
+	m.planTopology(p, before, facts.Types, versions, m.settings().custom())
+
+	link := inspect.Link{Cluster: cluster, Group: entry, OldGroupID: group.ID, Changing: p.touches(), Version: versions.Of}
+	if prior == nil {
+		m.checkNew(ctx, p, cluster, versions)
+	} else {
+		link.PreviousID = m.checkUpdate(ctx, p, cluster, prior.toGroup(), facts)
+	}
+	p.CheckDirectLink(ctx, &p.report, link, facts.Template.Value)
+}
+
+func (m *groupModel) checkNew(ctx context.Context, p *planner, cluster inspect.Parent, versions inspect.Versions) {
+	overlap := 0
+	if old, replacing := p.replaced(pcs.KindGroup); replacing {
+		if p.private.Old.Max > 0 {
+			pcs.CheckReplacement(&p.report, old)
+		}
+		// name_prefix has no use but create_before_destroy, which a provider cannot see.
+		switch {
+		case p.Ledger.Deleting(old.ClusterID):
+		case m.NamePrefix.IsNull():
+			pcs.CheckLeavingQueues(&p.report, old, p.Queues(ctx, old.ClusterID))
+		case old.ClusterID == cluster.Object.ID:
+			overlap = p.private.Old.Max
+		}
+	}
+	switch {
+	case cluster.Missing:
+		// With slurm_version set, the cluster is taken to be on its way.
+		versions.For(&p.report, pcs.ClusterCapacity)
+	case cluster.Failed:
+		p.report.Postpone(cluster.Why, pcs.ClusterCapacity)
+	default:
+		p.CheckCapacity(ctx, &p.report, cluster, overlap)
+	}
+}
+
+// checkUpdate returns the block that the group is on now, if any.
+func (m *groupModel) checkUpdate(ctx context.Context, p *planner, cluster inspect.Parent, before pcs.Group, facts pcs.GroupFacts) string {
+	after, remote := facts.Group, p.RemoteGroup(ctx, before.Ref())
+	block := ""
+	if before.PurchaseOption == pcs.CapacityBlock {
+		block = cmp.Or(p.BlockOf(ctx, remote.Value), p.Template(ctx, before.Template).Value.ReservationID)
+	}
+	reservation := p.Reservation(ctx, block)
+	hadOwnBlock := block != "" && remote.Value.AssociatedBlock() == ""
+	pcs.Update{
+		Before: before, After: after, Changed: p.changed, NoNodes: remote.Value.Parked() || reservation.Known && !reservation.Value.Running(p.Now(ctx)),
+		Parks: after.PurchaseOption.Value == pcs.CapacityBlock && facts.Template.Known && facts.Template.Value.ReservationID == "" &&
+			(before.PurchaseOption != pcs.CapacityBlock || hadOwnBlock),
+	}.Check(&p.report)
+	if after.Max.Value > before.Max {
+		p.CheckCapacity(ctx, &p.report, cluster, 0)
+	}
+	return block
+}
+
+func (m *groupModel) checkDestroy(ctx context.Context, p *planner) {
+	group := m.toGroup()
+	p.Ledger.MarkDeleted(group.ID)
+	pcs.CheckLeavingQueues(&p.report, group.Object, p.Queues(ctx, group.ClusterID))
+}

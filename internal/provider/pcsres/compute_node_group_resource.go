@@ -1,0 +1,142 @@
+package pcsres
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+const (
+	groupTimeout     = 160 * time.Minute
+	nameSuffixLength = 8
+)
+
+var (
+	_ resource.ResourceWithConfigure      = (*groupResource)(nil)
+	_ resource.ResourceWithIdentity       = (*groupResource)(nil)
+	_ resource.ResourceWithImportState    = (*groupResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*groupResource)(nil)
+	_ resource.ResourceWithMoveState      = (*groupResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*groupResource)(nil)
+)
+
+type groupResource struct{ base.Resource }
+
+// NewGroupResource returns hpc_compute_node_group.
+func NewGroupResource() resource.Resource { return &groupResource{} }
+
+func (*groupResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_compute_node_group"
+}
+
+func (*groupResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = groupSchema()
+}
+
+func (*groupResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema = arnIdentity("The ARN.")
+}
+
+func (r *groupResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var config, plan groupModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	ctx, w := startWrite(ctx, r.Runtime, "create", &plan, groupTimeout, &resp.Diagnostics)
+	if w == nil {
+		return
+	}
+	defer w.cancel()
+	err := createGroup(ctx, w, &plan, &config)
+	w.finishCreate(ctx, &plan, err, resp)
+}
+
+func createGroup(ctx context.Context, w *writer, plan, config *groupModel) error {
+	cluster, err := w.verifiedCluster(ctx, plan.Cluster.ValueString(), plan.label(), config.SlurmVersion)
+	if err != nil {
+		return err
+	}
+	if plan.Name.IsUnknown() {
+		plan.Name = types.StringValue(plan.NamePrefix.ValueString() + strings.ToLower(rand.Text()[:nameSuffixLength]))
+	}
+	// From here on the cloud lists the group, so the ledger must not count it too.
+	plan.applied(ctx, w, pcs.KindGroup, plan.NamePrefix.ValueString())
+	group := plan.toGroup()
+	group.ClusterID = cluster.ID
+	if err := plan.writeObject(w, &group.Object, plan.settings(), config.settings()); err != nil {
+		return err
+	}
+	created, err := w.client.CreateGroup(ctx, group.WithPurchaseOptionTag())
+	if created.ID != "" {
+		plan.setObject(created)
+	}
+	return err
+}
+
+func (r *groupResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	var state groupModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	refreshState(ctx, r.Runtime, &state, req, resp)
+}
+
+func (r *groupResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var config, plan, state groupModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	ctx, w := startUpdate(ctx, r.Runtime, &plan, &state, groupTimeout, req, resp)
+	if w == nil {
+		return
+	}
+	defer w.cancel()
+	err := updateGroup(ctx, w, &plan, &config)
+	w.finishUpdate(ctx, &plan, err, resp)
+}
+
+func updateGroup(ctx context.Context, w *writer, plan, config *groupModel) error {
+	planned := plan.toGroup()
+	if _, err := w.verifiedCluster(ctx, planned.ClusterID, plan.label(), config.SlurmVersion); err != nil {
+		return err
+	}
+	defer plan.applied(ctx, w, pcs.KindGroup, "")
+	return w.client.UpdateGroup(ctx, planned.Ref(), func(group *pcs.Group) error {
+		next := planned
+		next.Object, next.InstanceTypes = group.Object, group.InstanceTypes
+		// An alias that has moved since the plan, or the cluster's idle time shown as the group's, is nothing to act on.
+		if !w.changed[pcs.ArgTemplate] && planned.Template.IsAlias() {
+			next.Template = group.Template
+		}
+		if !w.changed[pcs.ArgIdleSeconds] {
+			next.IdleSeconds = group.IdleSeconds
+		}
+		err := plan.writeObject(w, &next.Object, plan.settings(), config.settings())
+		*group = next.WithPurchaseOptionTag()
+		return err
+	})
+}
+
+func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state groupModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	ctx, w := startWrite(ctx, r.Runtime, "delete", &state, groupTimeout, &resp.Diagnostics)
+	if w == nil {
+		return
+	}
+	defer w.cancel()
+	group := state.toGroup()
+	err := w.client.DeleteGroup(ctx, group.Ref(), group.PurchaseOption == pcs.CapacityBlock)
+	if err == nil {
+		w.Ledger.MarkDeleted(group.ID)
+	}
+	w.finishDelete(ctx, &state, err, resp)
+}
+
+func (r *groupResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	importObject(ctx, r.Runtime, &groupModel{}, req, resp, pcs.KindGroup)
+}

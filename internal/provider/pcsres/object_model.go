@@ -1,0 +1,110 @@
+package pcsres
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+)
+
+// objectModel is the part that clusters, node groups and queues share.
+type objectModel struct {
+	commonModel
+	ARN     types.String `tfsdk:"arn"`
+	Name    types.String `tfsdk:"name"`
+	Status  types.String `tfsdk:"status"`
+	Tags    types.Map    `tfsdk:"tags"`
+	TagsAll types.Map    `tfsdk:"tags_all"`
+}
+
+func objectAttributes() attributes {
+	return attributes{
+		"arn":    stableText("The ARN."),
+		"status": stableText("How far provisioning has got, such as `ACTIVE`. It says nothing of the nodes' health."),
+		"tags": schema.MapAttribute{
+			MarkdownDescription: "Tags. Keys that start with `aws:` or `hpc:` are reserved.",
+			ElementType:         types.StringType, Optional: true, Validators: TagValidators(),
+		},
+		"tags_all": schema.MapAttribute{MarkdownDescription: "`tags` and the provider's `default_tags`.", ElementType: types.StringType, Computed: true},
+	}
+}
+
+func (m *objectModel) arn() string { return m.ARN.ValueString() }
+
+// planNew forgets the object in the state, for a plan that makes a new one.
+func (m *objectModel) planNew() {
+	m.ID, m.ARN, m.Status = types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
+}
+
+func (m *objectModel) setObject(object pcs.Object) {
+	m.ID, m.ARN, m.Name = types.StringValue(object.ID), types.StringValue(object.ARN), types.StringValue(object.Name)
+}
+
+func (m *objectModel) object(kind pcs.Kind, arguments settingsArguments) pcs.Object {
+	return pcs.Object{Kind: kind, ID: m.ID.ValueString(), ARN: m.arn(), Name: m.Name.ValueString(), Custom: arguments.custom()}
+}
+
+// fromObject fills in what every object has.
+func (m *objectModel) fromObject(remote pcs.Object, defaults map[string]string, adopting bool) {
+	m.setObject(remote)
+	m.Status = base.StringOrNull(string(remote.Status))
+	m.tagsFromAPI(remote, defaults, adopting)
+}
+
+// refreshObject is fromObject for a refresh, with the object's lists of settings.
+func (m *objectModel) refreshObject(r *reader, remote pcs.Object, arguments settingsArguments) {
+	m.fromObject(remote, r.AWS.Config.DefaultTags, r.private.Adopting)
+	arguments.refreshInline(r, remote)
+	remote.CheckStatus(&r.report)
+}
+
+// plannedObject returns the object as it will be once the plan is applied: its own
+// settings, and whatever else it has in the cloud.
+func (m *objectModel) plannedObject(ctx context.Context, p *planner, object pcs.Object, planned, config settingsArguments) pcs.Object {
+	if object.ID != "" {
+		live := p.Object(ctx, object.Ref())
+		if live.Known {
+			object.Custom, object.Tags = live.Value.Custom, live.Value.Tags
+		}
+	}
+	for _, field := range config.surelySet() {
+		// An attached resource that is still in the configuration raises the error itself.
+		if object.Tags.Attached(field) && !p.Ledger.Deleting(object.Tags.Owner(field)) {
+			p.report.Add(pcs.SecondOwner(object.Label(), field, object.Tags.Owner(field)).As(rule.Warning))
+		}
+	}
+	planned.writeInline(&object, config, p.private.Inline)
+	return object
+}
+
+// ownSettings hides the fields of an object that attached resources judge and report themselves.
+func ownSettings(object pcs.Object) slurm.Custom {
+	custom := object.Custom
+	for _, field := range object.Kind.Fields() {
+		if object.Tags.Attached(field) {
+			custom = custom.With(slurm.UnknownCustom(), field)
+		}
+	}
+	return custom
+}
+
+// writeObject gives a fresh reading of the object, or a new one, its planned tags and settings.
+func (m *objectModel) writeObject(w *writer, object *pcs.Object, planned, config settingsArguments) error {
+	for _, field := range config.set() {
+		if object.Tags.Attached(field) {
+			if err := w.refuse(pcs.SecondOwner(object.Label(), field, object.Tags.Owner(field))); err != nil {
+				return err
+			}
+		}
+	}
+	tags, _ := base.StringMap(m.TagsAll)
+	object.Tags = object.Tags.WithUsers(tags)
+	planned.writeInline(object, config, w.private.Inline)
+	w.private.Inline = config.set()
+	return nil
+}
