@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -30,11 +31,17 @@ type CLI struct {
 	Version *version.Version
 }
 
-// FindCLI returns TF_ACC_TERRAFORM_PATH, or else terraform or tofu from PATH.
+// FindCLI returns TF_ACC_TERRAFORM_PATH, or else terraform or tofu from PATH, or else the one that `make test` installed.
 // It fails the test if there is none.
 func FindCLI(t testing.TB) CLI {
 	t.Helper()
 	Isolate(t)
+	return CurrentCLI(t)
+}
+
+// CurrentCLI is FindCLI for a test that may run on a real cloud: it leaves the user's credentials in place.
+func CurrentCLI(t testing.TB) CLI {
+	t.Helper()
 	cli, err := findCLI()
 	if err != nil {
 		t.Fatal(err)
@@ -106,7 +113,9 @@ var findCLI = sync.OnceValues(func() (CLI, error) {
 })
 
 func cliPath() (string, error) {
-	candidates := []string{"terraform", "tofu"}
+	_, thisFile, _, _ := runtime.Caller(0)
+	installed, _ := filepath.Glob(filepath.Join(filepath.Dir(thisFile), "../../.tools/terraform-*/bin/terraform"))
+	candidates := append([]string{"terraform", "tofu"}, installed...)
 	if chosen := os.Getenv("TF_ACC_TERRAFORM_PATH"); chosen != "" {
 		candidates = []string{chosen}
 	}

@@ -19,23 +19,12 @@ func LiveAllowed() bool {
 	return os.Getenv("TF_ACC") != "" && strings.HasPrefix(strings.TrimPrefix(flag.Lookup("test.run").Value.String(), "^"), "TestAcc")
 }
 
-// SkipUnlessLive skips a test that reaches a real cloud, unless TF_ACC is 1 and -run asks for
-// such tests by name. So variables left in a shell cannot make a plain `go test` reach one.
-func SkipUnlessLive(t testing.TB) {
-	t.Helper()
-	if os.Getenv("TF_ACC") != "1" || !strings.HasPrefix(strings.TrimPrefix(flag.Lookup("test.run").Value.String(), "^"), "TestAccLive") {
-		t.Skip("this reaches a real cloud: run `make testacc`")
-	}
-}
-
 // LiveFactories is Factories for a real account: it leaves the user's credentials in place.
 func LiveFactories(t testing.TB) map[string]func() (tfprotov6.ProviderServer, error) {
 	t.Helper()
 	if isolated.Load() {
 		t.Fatal("a sandbox test has cleared this process's credentials: run the acceptance tests on their own, with -run TestAcc")
 	}
-	if _, err := findCLI(); err != nil {
-		t.Fatal(err)
-	}
+	CurrentCLI(t)
 	return factories()
 }

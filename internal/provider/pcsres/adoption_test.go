@@ -7,10 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-	"github.com/hashicorp/terraform-plugin-testing/statecheck"
-	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
-
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 )
@@ -86,18 +82,6 @@ func TestImportRefusesClearly(t *testing.T) {
 		group("region"), importing("hpc_compute_node_group.region", strings.Replace(built.group.ARN, awssim.Region, "eu-west-1", 1)),
 		association("none", awssim.ActiveBlock, foreign("cfd")), importing("hpc_capacity_block_association.none", "main/cfd"),
 	).Plan().Fails(`"cfd"`, "CLUSTER/GROUP").Fails("/queue/", "CLUSTER/GROUP").Fails(`"absent": not found`).Fails("it is in eu-west-1").Fails("has no association")
-}
-
-func TestIdentity(t *testing.T) {
-	acctest.SkipWithoutIdentity(t)
-	w := start(t)
-	identifiers := map[string]string{mainCluster: "arn", gpuGroup: "arn", "hpc_queue.batch": "arn", cfdTuning: "id", gpuLink: "id"}
-	steps := []resource.TestStep{{Config: w.config(wholeStack("SMALL", "2", awssim.ActiveBlock, "")...)}}
-	for address, attribute := range identifiers {
-		steps[0].ConfigStateChecks = append(steps[0].ConfigStateChecks, statecheck.ExpectIdentityValueMatchesStateAtPath(address, tfjsonpath.New("arn"), tfjsonpath.New(attribute)))
-		steps = append(steps, resource.TestStep{ResourceName: address, ImportState: true, ImportStateKind: resource.ImportBlockWithResourceIdentity})
-	}
-	acctest.Test(t, steps...)
 }
 
 func TestQuery(t *testing.T) {

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-
-	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
@@ -14,28 +11,6 @@ import (
 const l3Pairs = "Parameters=l3cache_as_socket Sockets=24"
 
 var l3Settings = args{"settings": l3Layout}
-
-func TestSettingsLifecycle(t *testing.T) {
-	w := start(t)
-	acctest.Test(t,
-		resource.TestStep{
-			Config:           w.config(group("cfd"), settings("cfd", of("cfd"), l3Settings)),
-			ConfigPlanChecks: beforeApply(coresPerSocket(cfdTuning, 8), coresPerSocket(cfdGroup, 1)),
-		},
-		resource.TestStep{
-			Config:           w.config(group("cfd", args{"max_instance_count": "20"}), settings("cfd", of("cfd"), args{"settings": `{ Sockets = 2 }`})),
-			ConfigPlanChecks: beforeApply(coresPerSocket(cfdTuning, 96)),
-		},
-		resource.TestStep{ResourceName: cfdTuning, ImportState: true, ImportStateVerify: true, ImportStateId: "research/cfd"},
-		resource.TestStep{ResourceName: cfdTuning, ImportState: true, ImportStateVerify: true},
-		resource.TestStep{
-			Config: w.config(group("cfd", args{"max_instance_count": "20"})),
-			PostApplyFunc: func() {
-				equal(t, "after destroy", pairs(w.group("cfd").Slurm.Settings)+pairs(w.group("cfd").Tags), "hpc:purchase-option=ONDEMAND")
-			},
-		},
-	)
-}
 
 func TestSettingsSurviveRenameAndReplacement(t *testing.T) {
 	eitherWay(t, func(t *testing.T, w *workspace) {

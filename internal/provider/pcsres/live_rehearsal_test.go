@@ -1,4 +1,4 @@
-package livetest
+package pcsres_test
 
 import (
 	"os"
@@ -13,7 +13,7 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
 
-// rehearsal runs the live tests in a process of their own, with a sandbox as the account.
+// rehearsal runs acceptance tests in a process of their own, as on a real account, with a sandbox in its place.
 type rehearsal struct {
 	*acctest.Cloud
 	t *testing.T
@@ -26,9 +26,9 @@ func rehearse(t *testing.T) rehearsal {
 }
 
 // run fails the test unless the output has the wanted text. Later variables win.
-func (r rehearsal) run(pattern, want string, variables ...string) {
+func (r rehearsal) run(flag, want string, variables ...string) {
 	r.t.Helper()
-	cmd := exec.CommandContext(r.t.Context(), os.Args[0], "-test.v", "-test.run="+pattern, "-test.skip=^TestRehearsal")
+	cmd := exec.CommandContext(r.t.Context(), os.Args[0], "-test.v", flag)
 	cmd.Env = slices.Concat(os.Environ(), []string{
 		"TF_ACC=1",
 		"AWS_ENDPOINT_URL=" + r.URL,
@@ -67,46 +67,36 @@ func (r rehearsal) expectAdded(want ...string) {
 	}
 }
 
-func TestRehearsalWithoutBlock(t *testing.T) {
-	r := rehearse(t)
-	r.run("^TestAccLivePCS", "--- PASS: TestAccLivePCS")
-	r.expectAdded()
-	if writes := r.Log.All().To(awssim.EC2).Writes(); len(writes) > 0 {
-		t.Errorf("wrote to EC2: %v", writes.Operations())
-	}
-}
+const oneTest = "-test.run=TestAccCapacityBlockAssociation_basic"
 
-func TestRehearsalWithBlock(t *testing.T) {
+func TestRehearsalOfALiveTest(t *testing.T) {
 	r := rehearse(t)
 	r.Behaviours.Use(sim.AllOn)
-	r.run("^TestAccLivePCS", "--- PASS: TestAccLivePCS", variablePrefix+"BLOCK_ID="+awssim.NextBlock, variablePrefix+"BLOCK_SUBNET_ID="+awssim.SubnetB)
+	r.run(oneTest, "--- PASS: TestAcc", variablePrefix+"BLOCK_ID="+awssim.NextBlock, variablePrefix+"BLOCK_SUBNET_ID="+awssim.SubnetB)
 	r.expectAdded()
 	for _, state := range r.AWS.GroupHistory() {
 		if state.Scaling.Min > 0 {
 			t.Errorf("group %s would have started nodes", state.Name)
 		}
 	}
-	if got := r.Log.All().To(awssim.EC2).Writes().Operations(); !slices.Equal(got, []string{"CreateLaunchTemplate", "DeleteLaunchTemplate"}) {
-		t.Errorf("the writes to EC2 are %v, want only those of the copy", got)
-	}
+	equal(t, "writes to EC2", r.Log.All().To(awssim.EC2).Writes().Operations(), []string{"CreateLaunchTemplate", "DeleteLaunchTemplate"})
 }
 
 func TestRehearsalOfTheGuards(t *testing.T) {
 	r := rehearse(t)
-	r.run("", "--- SKIP: TestAccLivePCS")
-	r.run("TestAcc", "--- SKIP: TestAccLivePCS")
-	r.run("^TestAccLive", "--- SKIP: TestAccLivePCS", "TF_ACC=")
-	r.run("^TestAccLive", "--- SKIP: TestAccLivePCS", variablePrefix+"ACCOUNT_ID=")
-	if calls := r.Log.All(); len(calls) > 0 {
-		t.Errorf("skipped tests made calls: %v", calls.Operations())
-	}
+	const clusterTest = "-test.run=TestAccCluster_basic"
+	r.run(clusterTest, "--- SKIP", "TF_ACC=")
+	r.run(oneTest, "--- SKIP")
+	// These two pass in a sandbox of their own.
+	r.run("-test.run=Cluster_basic", "--- PASS")
+	r.run(clusterTest, "--- PASS", variablePrefix+"ACCOUNT_ID=")
+	equal(t, "calls to the account", r.Log.All().Operations(), nil)
 
-	r.run("^TestAccLive", "the credentials are for account "+awssim.AccountID, variablePrefix+"ACCOUNT_ID=999999999999")
-	r.run("^TestAccLivePCS", variablePrefix+"SUBNET_ID is not set", variablePrefix+"SUBNET_ID=")
-	r.run("^TestAccLivePCS", "must be a Capacity Block", variablePrefix+"BLOCK_ID="+awssim.OrdinaryReservation)
-	if writes := r.Log.All().Writes(); len(writes) > 0 {
-		t.Errorf("refused tests wrote: %v", writes.Operations())
-	}
+	r.run(clusterTest, "the credentials are for account "+awssim.AccountID, variablePrefix+"ACCOUNT_ID=999999999999")
+	r.run("-sweep="+awssim.Region, "the credentials are for account "+awssim.AccountID, variablePrefix+"ACCOUNT_ID=999999999999")
+	r.run(clusterTest, variablePrefix+"SUBNET_ID is not set", variablePrefix+"SUBNET_ID=")
+	r.run(oneTest, "must be a Capacity Block", variablePrefix+"BLOCK_ID="+awssim.OrdinaryReservation)
+	equal(t, "writes", r.Log.All().Writes().Operations(), nil)
 }
 
 func TestRehearsalOfTheSweeper(t *testing.T) {
@@ -132,11 +122,11 @@ func TestRehearsalOfTheSweeper(t *testing.T) {
 	addTemplate("no-copy", "tf-acc-gone")
 	addBystander("tf-acc-untagged", "")
 	addBystander("production", "production")
-	r.run("^TestAccLiveSweep", "--- PASS: TestAccLiveSweepAWS")
+	r.run("-sweep="+awssim.Region, "ran successfully")
 	r.expectAdded(bystanders...)
 
 	addBystander("tf-acc-borrowed", "tf-acc-borrowed")
 	r.AWS.AddGroup("tf-acc-borrowed", "mine")
-	r.run("^TestAccLiveSweep", `no test made its node group "mine"`)
+	r.run("-sweep="+awssim.Region, `no test made its node group "mine"`)
 	r.expectAdded(append(bystanders, "tf-acc-borrowed/mine")...)
 }

@@ -5,53 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
-	"github.com/hashicorp/terraform-plugin-testing/plancheck"
-	"github.com/hashicorp/terraform-plugin-testing/statecheck"
-	"github.com/hashicorp/terraform-plugin-testing/terraform"
-	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
-
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 )
-
-func coresPerSocket(address string, want int64) plancheck.PlanCheck {
-	return plancheck.ExpectKnownValue(address, tfjsonpath.New("topology").AtMapKey("cores_per_socket"), knownvalue.Int64Exact(want))
-}
-
-func beforeApply(checks ...plancheck.PlanCheck) resource.ConfigPlanChecks {
-	return resource.ConfigPlanChecks{PreApply: checks}
-}
-
-func attributeOf(address, name string) resource.ImportStateIdFunc {
-	return func(state *terraform.State) (string, error) {
-		return state.RootModule().Resources[address].Primary.Attributes[name], nil
-	}
-}
-
-// terraform-plugin-testing fails any step that does not end in an empty plan.
-func TestGroupLifecycle(t *testing.T) {
-	w := start(t)
-	acctest.Test(t,
-		resource.TestStep{
-			Config:            w.config(group("cfd", args{"slurm_settings": l3Layout})),
-			ConfigPlanChecks:  beforeApply(coresPerSocket(cfdGroup, 8)),
-			ConfigStateChecks: []statecheck.StateCheck{statecheck.ExpectKnownValue(cfdGroup, tfjsonpath.New("status"), knownvalue.StringExact("ACTIVE"))},
-		},
-		resource.TestStep{
-			Config:           w.config(group("cfd", args{"slurm_settings": `{ Sockets = 2 }`, "max_instance_count": "20", "tags": `{ team = "cfd" }`})),
-			ConfigPlanChecks: beforeApply(plancheck.ExpectResourceAction(cfdGroup, plancheck.ResourceActionUpdate), coresPerSocket(cfdGroup, 96)),
-		},
-		resource.TestStep{ResourceName: cfdGroup, ImportState: true, ImportStateVerify: true, ImportStateId: "research/cfd"},
-		resource.TestStep{ResourceName: cfdGroup, ImportState: true, ImportStateVerify: true, ImportStateIdFunc: attributeOf(cfdGroup, "arn")},
-		resource.TestStep{
-			Config:           w.config(group("cfd", args{"instance_types": strs("hpc6a.48xlarge")})),
-			ConfigPlanChecks: beforeApply(plancheck.ExpectResourceAction(cfdGroup, plancheck.ResourceActionDestroyBeforeCreate), coresPerSocket(cfdGroup, 1)),
-		},
-	)
-	equal(t, "groups left", len(w.aws.Groups(research)), 0)
-}
 
 func TestRemovingAnArgumentUndoesIt(t *testing.T) {
 	eitherWay(t, func(t *testing.T, w *workspace) {
@@ -113,8 +69,6 @@ func TestDriftIsRepaired(t *testing.T) {
 		equal(t, name, fmt.Sprint(got.Slurm.Settings, got.SubnetIDs, got.Tags), fmt.Sprint(want.Slurm.Settings, want.SubnetIDs, want.Tags))
 	}
 
-	w.aws.RemoveGroup(research, "cfd")
-	w.Plan().Changing(map[string]string{cfdGroup: "create"})
 }
 
 func TestChangingChecksWritesNothing(t *testing.T) {

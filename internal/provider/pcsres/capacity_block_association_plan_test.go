@@ -9,11 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
-	"github.com/hashicorp/terraform-plugin-testing/plancheck"
-	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
-
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 )
@@ -50,24 +45,6 @@ func (w *workspace) endsClean() {
 		}
 	}
 	equal(w.t, "copies left", len(w.copies()), 0)
-}
-
-func TestAssociationLifecycle(t *testing.T) {
-	w := start(t)
-	acctest.Test(t,
-		resource.TestStep{
-			// EC2 reports 0 instances for a block that has not started.
-			Config:           w.config(blockGroup("gpu"), association("gpu", awssim.ScheduledBlock, of("gpu"))),
-			ConfigPlanChecks: beforeApply(plancheck.ExpectKnownValue(gpuLink, tfjsonpath.New("instance_count"), knownvalue.Int64Exact(16))),
-			PostApplyFunc:    func() { equal(t, "linked", w.launches("gpu"), on(awssim.ScheduledBlock)) },
-		},
-		resource.TestStep{ResourceName: gpuLink, ImportState: true, ImportStateVerify: true, ImportStateId: "research/gpu"},
-		resource.TestStep{ResourceName: gpuGroup, ImportState: true, ImportStateVerify: true, ImportStateId: "research/gpu"},
-		resource.TestStep{
-			Config:        w.config(blockGroup("gpu")),
-			PostApplyFunc: func() { equal(t, "parked again", fmt.Sprint(w.launches("gpu"), len(w.copies())), parked+"0") },
-		},
-	)
 }
 
 func TestAssociationWithAttachedSettings(t *testing.T) {

@@ -5,43 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-
-	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 )
 
 const mainCluster = "hpc_cluster.main"
 
 var inMain = args{"cluster": mainName}
-
-func TestClusterAndQueueLifecycle(t *testing.T) {
-	eitherWay(t, func(t *testing.T, w *workspace) {
-		cfd := group("cfd", inMain)
-		acctest.Test(t,
-			resource.TestStep{Config: w.config(cluster("25.11"), cfd, queue("batch", []string{"cfd"}, inMain))},
-			resource.TestStep{Config: w.config(
-				cluster("25.11", args{
-					"accounting": `{ mode = "STANDARD", default_purge_time_in_days = 30 }`, "slurm_rest": `{ mode = "STANDARD" }`, "scale_down_idle_seconds": "300",
-					"slurm_settings": `{ MinJobAge = 60 }`, "slurmdbd_settings": `{ CommitDelay = 1 }`, "cgroup_settings": `{ ConstrainCores = "yes" }`, "tags": `{ a = "b" }`,
-				}),
-				cfd, queue("batch", []string{"cfd"}, inMain, args{"slurm_settings": `{ Default = "YES" }`, "tags": `{ c = "d" }`}),
-			)},
-			resource.TestStep{ResourceName: mainCluster, ImportState: true, ImportStateVerify: true, ImportStateId: "main"},
-			resource.TestStep{ResourceName: "hpc_queue.batch", ImportState: true, ImportStateVerify: true, ImportStateId: "main/batch"},
-			resource.TestStep{
-				Config: w.config(cluster("25.11"), cfd, queue("batch", []string{"cfd"}, inMain)),
-				PostApplyFunc: func() {
-					main, _ := w.aws.Cluster("main")
-					batch, _ := w.aws.Queue("main", "batch")
-					equal(t, "undone", fmt.Sprint(len(main.Slurm.Settings), len(main.Slurm.CgroupSettings), *main.Slurm.IdleSeconds, len(main.Tags), len(batch.Slurm.Settings)), "0 0 600 0 0")
-				},
-			},
-		)
-		_, left := w.aws.Cluster("main")
-		equal(t, "cluster left", left, false)
-	})
-}
 
 func wholeStack(size, sockets, block, queueSetting string) []string {
 	return []string{

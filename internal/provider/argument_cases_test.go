@@ -1,0 +1,171 @@
+package provider_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
+)
+
+// argumentCase is one resource, and a new value for each of its arguments.
+type argumentCase struct {
+	start    object
+	edits    []edit
+	importID func(arguments object) string
+	// unread lists the arguments that the cloud cannot give back.
+	unread []string
+	// replacing is the warning that a replacement must give.
+	replacing string
+}
+
+// joined makes an import id from the arguments that are set.
+func joined(separator string, names ...string) func(object) string {
+	return func(arguments object) string {
+		var parts []string
+		for _, name := range names {
+			value, isSet := arguments[name].(string)
+			if isSet && name == "queue" {
+				parts = append(parts, name)
+			}
+			if isSet {
+				parts = append(parts, value)
+			}
+		}
+		return strings.Join(parts, separator)
+	}
+}
+
+func argumentCases(t *testing.T, cloud *acctest.Cloud) map[string]argumentCase {
+	const research, frontier = awssim.ResearchCluster, awssim.FrontierCluster
+	gpus := func(g *awssim.Group) { g.InstanceTypes, g.Scaling.Max = awssim.InstanceTypes{"p5.48xlarge"}, 16 }
+	one, two, far := cloud.AWS.AddGroup(research, "one", gpus), cloud.AWS.AddGroup(research, "two", gpus), cloud.AWS.AddGroup(frontier, "two", gpus)
+	cloud.AWS.AddQueue(research, "theirs", "one")
+	cloud.AWS.EditCluster(research, func(c *awssim.Cluster) { c.Slurm.Accounting = &awssim.Accounting{Mode: "STANDARD"} })
+	otherBlock := cloud.AWS.AddReservation(awssim.Reservation{}).ID
+	otherTemplate := cloud.AWS.AddTemplate("other", awssim.BaseTemplateData(), awssim.BaseTemplateData())
+	tags := edit{path: "tags", value: object{"team": "cfd"}, sent: `"team":"cfd"`}
+	hints := []edit{{path: "slurm_version", value: "26.05"}, {path: "instance_types", value: []string{"p5.48xlarge"}}}
+	script := func() []object { return []object{{"name": "first", "script_location": "s3://scripts/first"}} }
+
+	return map[string]argumentCase{
+		"hpc_cluster": {
+			start:    object{"name": "main", "size": "SMALL", "slurm_version": "25.11", "subnet_id": awssim.SubnetA, "security_group_ids": []string{awssim.SecurityGroup}},
+			importID: joined("/", "name"),
+			edits: []edit{
+				{path: "accounting.mode", value: "STANDARD", sent: `"mode":"STANDARD"`},
+				{path: "accounting.default_purge_time_in_days", value: 33, sent: `"defaultPurgeTimeInDays":33`},
+				{path: "slurm_rest.mode", value: "STANDARD", sent: `"slurmRest":{"mode":"STANDARD"}`},
+				{path: "scale_down_idle_seconds", value: 321, sent: "321"},
+				{path: "slurm_settings", value: object{"MinJobAge": "60"}, sent: "MinJobAge"},
+				{path: "slurmdbd_settings", value: object{"CommitDelay": "1"}, sent: "CommitDelay"},
+				{path: "cgroup_settings", value: object{"ConstrainCores": "yes"}, sent: "ConstrainCores"},
+				{path: "slurm_version", value: "26.05", sent: "26.05"},
+				tags,
+				{path: "name", value: "renamed", sent: "renamed"},
+				{path: "size", value: "LARGE", sent: "LARGE"},
+				{path: "subnet_id", value: awssim.SubnetB, sent: awssim.SubnetB},
+				{path: "security_group_ids", value: []string{"sg-0123456789abcdef0"}, sent: "sg-0123456789abcdef0"},
+				{path: "network_type", value: "IPV6", sent: "IPV6"},
+			},
+		},
+		"hpc_compute_node_group": {
+			start: object{
+				"cluster": research, "name": "cfd", "instance_types": []string{"p4d.24xlarge"}, "subnet_ids": []string{awssim.SubnetA}, "max_instance_count": 4,
+				"launch_template": object{"id": awssim.BaseTemplate, "version": "1"}, "iam_instance_profile_arn": awssim.NodeProfile,
+				"lifecycle_actions": object{"node_bootstrapped": script(), "node_ready": script()},
+			},
+			importID: joined("/", "cluster", "name"), replacing: "[change-kills-jobs]",
+			edits: slices.Concat(scriptEdits("node_bootstrapped"), scriptEdits("node_ready"), []edit{
+				{path: "lifecycle_actions.script_caching_policy", value: "REFRESH_ON_REBOOT", sent: "REFRESH_ON_REBOOT"},
+				{path: "subnet_ids", value: []string{awssim.SubnetB}, sent: awssim.SubnetB},
+				{path: "launch_template.id", value: otherTemplate, sent: otherTemplate},
+				{path: "launch_template.version", value: "2", sent: `"version":"2"`},
+				{path: "iam_instance_profile_arn", value: awssim.PathProfile, sent: awssim.PathProfile},
+				{path: "ami_id", value: "ami-0123456789abcdef0", sent: "ami-0123456789abcdef0"},
+				{path: "min_instance_count", value: 3, sent: `"minInstanceCount":3`},
+				{path: "max_instance_count", value: 7, sent: `"maxInstanceCount":7`},
+				{path: "purchase_option", value: "SPOT", sent: `"purchaseOption":"SPOT"`},
+				{path: "spot_allocation_strategy", value: "lowest-price", sent: "lowest-price"},
+				{path: "scale_down_idle_seconds", value: 321, sent: "321"},
+				{path: "slurm_settings", value: object{"Sockets": "2"}, sent: "Sockets"},
+				{path: "gres", value: []object{{"AutoDetect": "nvml"}}, sent: "nvml"},
+				tags,
+				{path: "instance_types", value: []string{"p5.48xlarge"}, sent: "p5.48xlarge"},
+				{path: "name", value: "renamed", sent: "renamed"},
+				{path: "cluster", value: frontier, sent: far.ClusterID},
+				hints[0],
+				{path: "name_prefix", value: "re", with: object{"name": nil}},
+			}),
+		},
+		"hpc_queue": {
+			start:    object{"cluster": research, "name": "batch", "compute_node_group_ids": []string{one.ID}},
+			importID: joined("/", "cluster", "name"), replacing: "[change-kills-jobs]",
+			edits: []edit{
+				{path: "compute_node_group_ids", value: []string{two.ID}, sent: two.ID},
+				{path: "slurm_settings", value: object{"MaxTime": "60"}, sent: "MaxTime"},
+				tags,
+				{path: "name", value: "renamed", sent: "renamed"},
+				{path: "cluster", value: frontier, sent: far.ClusterID, with: object{"compute_node_group_ids": []string{far.ID}}},
+				hints[0],
+			},
+		},
+		"hpc_slurm_custom_settings": {
+			start:    object{"cluster": research, "settings": object{"MinJobAge": "60"}},
+			importID: joined("/", "cluster", "compute_node_group", "queue"),
+			edits: append([]edit{
+				{path: "settings", value: object{"MinJobAge": "321"}, sent: "321"},
+				{path: "slurmdbd_settings", value: object{"CommitDelay": "1"}, sent: "CommitDelay"},
+				{path: "cgroup_settings", value: object{"ConstrainCores": "yes"}, sent: "ConstrainCores"},
+				{path: "queue", value: "theirs", sent: "MaxTime", with: object{"settings": object{"MaxTime": "60"}, "slurmdbd_settings": nil, "cgroup_settings": nil}},
+				{path: "compute_node_group", value: "two", sent: two.ID, with: object{"settings": object{"Sockets": "2"}, "queue": nil}},
+				{path: "gres", value: []object{{"AutoDetect": "nvml"}}, sent: "nvml"},
+				{path: "cluster", value: frontier, sent: far.ID},
+			}, hints...),
+		},
+		"hpc_capacity_block_association": {
+			start:    object{"cluster": research, "compute_node_group": "one", "capacity_reservation_id": awssim.ActiveBlock},
+			importID: joined("/", "cluster", "compute_node_group"), replacing: "[change-kills-jobs]",
+			edits: append([]edit{
+				{path: "capacity_reservation_id", value: otherBlock, sent: otherBlock},
+				{path: "compute_node_group", value: "two", sent: two.ID},
+				{path: "cluster", value: frontier, sent: far.ID},
+				{path: "expiry_warning", value: "1h"},
+			}, hints...),
+		},
+		"hpc_spot_nodearray": nodearrayCase(t, cloud),
+	}
+}
+
+func scriptEdits(stage string) []edit {
+	at, unique := "lifecycle_actions."+stage+".", strings.ReplaceAll(stage, "_", "-")
+	checksum := fmt.Sprintf("%064x", len(stage))
+	return []edit{
+		{path: at + "name", value: unique, sent: unique},
+		{path: at + "script_location", value: "s3://scripts/" + unique, sent: "s3://scripts/" + unique},
+		{path: at + "s3_version_id", value: "v-" + unique, sent: "v-" + unique},
+		{path: at + "checksum", value: checksum, sent: checksum},
+		{path: at + "arguments", value: []string{"--" + unique}, sent: "--" + unique},
+		{path: at + "on_error", value: "CONTINUE", sent: "CONTINUE"},
+		{path: at + "execution_policy", value: "EVERY_BOOT", sent: "EVERY_BOOT"},
+	}
+}
+
+func nodearrayCase(t *testing.T, cloud *acctest.Cloud) argumentCase {
+	if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: "second", Template: cyclesim.Template}); err != nil {
+		t.Fatal(err)
+	}
+	// Terraform would evaluate the template's own expressions in a JSON string.
+	text := strings.ReplaceAll(cyclesim.Template, "${", "$${")
+	return argumentCase{
+		start: object{
+			"cluster": cyclesim.Cluster, "cluster_template": text, "name": "spot",
+			"extends": []string{"htc"}, "machine_types": []string{"Standard_F72s_v2"}, "max_count": 10,
+		},
+		importID: joined(",", "cluster", "name"), unread: []string{"cluster_template", "template_cluster", "template_parameters"},
+		edits: []edit{},
+	}
+}
