@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/samples"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox"
 )
 
@@ -26,7 +27,9 @@ var isolate = sync.OnceValue(func() error {
 	isolated.Store(true)
 	var err error
 	for _, name := range sandbox.CloudVariables(os.Environ()) {
-		err = errors.Join(err, os.Unsetenv(name))
+		if name != samples.Variable {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
 	}
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/samples"
 )
 
 const small = `# A cluster
@@ -124,17 +125,10 @@ func TestEditsAreLossless(t *testing.T) {
 }
 
 func TestRealTemplates(t *testing.T) {
-	paths, _ := filepath.Glob("../../../../shared/samples/cyclecloud/*.txt")
-	if len(paths) == 0 {
-		t.Skip("no sample templates beside the checkout")
-	}
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
+	for _, path := range samples.Glob(t, "cyclecloud/*.txt") {
+		text := samples.Read(t, path)
 		for name, form := range forms {
-			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) { checkLossless(t, form(string(text))) })
+			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) { checkLossless(t, form(text)) })
 		}
 	}
 }
@@ -315,7 +309,7 @@ func TestUnsafeTextIsRefused(t *testing.T) {
 	}
 }
 
-func TestAcceptedValuesSurviveRenderAndParse(t *testing.T) {
+func TestValidValuesSurviveRenderAndParse(t *testing.T) {
 	pieces := []string{
 		"a", "Z", "e", "m", "0", "1", "007", ".", "-", "+", "_", " ", ",", "#", ";", ":", "=", ":=", "[", "]]", "'", "''", "{", "}", "/",
 		"é", "日", "true", "False", "undefined", "NaN", "$", `"`, `\`, "\n", "\t", "`",

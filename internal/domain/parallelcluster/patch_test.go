@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/samples"
 )
 
 const cluster = `# Überblick: a cluster
@@ -248,16 +250,8 @@ func TestUpdatePolicies(t *testing.T) {
 }
 
 func TestPublishedConfigurations(t *testing.T) {
-	paths, _ := filepath.Glob("../../../../shared/samples/parallelcluster/*.yaml")
-	if len(paths) == 0 {
-		t.Skip("the sample configurations are not beside the checkout")
-	}
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		text := string(data)
+	for _, path := range samples.Glob(t, "parallelcluster/*.yaml") {
+		text := samples.Read(t, path)
 		if mustPatch(t, request(text)).Rendered != edited(text, "best-effort", AllOrNothing) {
 			t.Errorf("%s: more than the strategy changed", path)
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/csv"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/samples"
 )
 
 const (
@@ -242,11 +242,7 @@ func TestJSONWithoutElapsedKeepsItsEnd(t *testing.T) {
 
 func TestPublishedJSON(t *testing.T) {
 	for name, want := range map[string][3]int64{"sacct-22.05.json": {4, 16, 124403}, "sacct-23.11.json": {1, 2, 7200 * 60}} {
-		text, err := os.ReadFile("../../../../shared/samples/traces/" + name)
-		if err != nil {
-			t.Skip("the sample traces are not beside the checkout")
-		}
-		job := mustRead(t, string(text)).Jobs[0]
+		job := mustRead(t, samples.Read(t, "traces/"+name)).Jobs[0]
 		if got := [3]int64{int64(len(job.Nodes)), job.GPUs, job.End - job.Start}; got != want {
 			t.Errorf("%s: nodes, GPUs and seconds = %v, want %v", name, got, want)
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/samples"
 )
 
 const (
@@ -265,11 +265,8 @@ func TestFirstFitAgreesWithAScan(t *testing.T) {
 }
 
 func TestPublishedTrace(t *testing.T) {
-	text, err := os.ReadFile("../../../../shared/samples/traces/xdmod-pozidriv.sacct.txt")
-	if err != nil {
-		t.Skip("the sample traces are not beside the checkout")
-	}
-	a := analyze(t, string(text), Setup{Node: Node{Cores: 12}, IdleSeconds: DefaultIdleSeconds})
+	text := samples.Read(t, "traces/xdmod-pozidriv.sacct.txt")
+	a := analyze(t, text, Setup{Node: Node{Cores: 12}, IdleSeconds: DefaultIdleSeconds})
 	if a.Read != 11704 || a.Read-a.Ran != 419 || a.Nodes != 105 || len(a.Skipped) > 0 {
 		t.Errorf("counts = %+v, skipped = %v", a.Counts, a.Skipped)
 	}
