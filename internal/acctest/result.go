@@ -51,6 +51,8 @@ type Result struct {
 	Diagnostics    []Diagnostic
 	// Changes maps each address in the plan to create, update, replace, delete, read, import or move.
 	Changes map[string]string
+	// Errored lists the addresses whose create, update or delete failed.
+	Errored []string
 	// Outputs holds the root module's outputs after an apply.
 	Outputs map[string]json.RawMessage
 	Found   []Found
@@ -67,6 +69,7 @@ type message struct {
 		Resource struct{ Addr string }
 		Action   string
 	} `json:"change"`
+	Hook    struct{ Resource struct{ Addr string } }   `json:"hook"`
 	Outputs map[string]struct{ Value json.RawMessage } `json:"outputs"`
 	Found   Found                                      `json:"list_resource_found"`
 }
@@ -87,6 +90,8 @@ func (r *Result) readStream() {
 			r.Diagnostics = append(r.Diagnostics, m.Diagnostic)
 		case "planned_change":
 			r.Changes[m.Change.Resource.Addr] = m.Change.Action
+		case "apply_errored":
+			r.Errored = append(r.Errored, m.Hook.Resource.Addr)
 		case "list_resource_found":
 			r.Found = append(r.Found, m.Found)
 		case "outputs":

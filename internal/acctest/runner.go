@@ -160,6 +160,40 @@ func (r *Runner) ShowState() *tfjson.State {
 	return decodeOutput[tfjson.State](r, "show", "-json")
 }
 
+// Instance is a resource as the state file holds it.
+type Instance struct {
+	// Status is "tainted" or empty.
+	Status     string
+	Attributes map[string]json.RawMessage
+	Private    []byte
+}
+
+// Instances returns the resources by address, for a configuration with no module, count or for_each.
+// It reads the state file, which is quicker than ShowState.
+func (r *Runner) Instances() map[string]Instance {
+	r.t.Helper()
+	var state struct {
+		Resources []struct {
+			Type, Name string
+			Instances  []Instance
+		}
+	}
+	text, err := os.ReadFile(filepath.Join(r.Dir, "terraform.tfstate"))
+	if len(text) > 0 {
+		err = json.Unmarshal(text, &state)
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		r.t.Fatal(err)
+	}
+	instances := map[string]Instance{}
+	for _, resource := range state.Resources {
+		for _, instance := range resource.Instances {
+			instances[resource.Type+"."+resource.Name] = instance
+		}
+	}
+	return instances
+}
+
 // Output returns the value of a root module's output.
 func Output[T any](r *Runner, name string) T {
 	r.t.Helper()
