@@ -1,6 +1,7 @@
 package spot_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -8,62 +9,56 @@ import (
 )
 
 // ownHTC manages the array that the template calls htc.
-func ownHTC(changes ...arguments) arguments {
-	return sound(append([]arguments{{"name": "htc", "extends": []string{"nodearraybase"}, "image_name": "cycle.image.ubuntu22"}}, changes...)...)
+var ownHTC = batch(`name = "htc"`, `extends = ["nodearraybase"]`, `image_name = "cycle.image.ubuntu22"`)
+
+func importBlock(to, id string) string {
+	return fmt.Sprintf("import {\n  to = %s\n  id = %q\n}\n", to, id)
 }
 
 func TestImportOfAnArrayFromTheTemplate(t *testing.T) {
-	cloud, d := start(t)
-	d.Import(address, "htc").Fails("CLUSTER,NAME")
-	d.Import(address, "research,HTC").Fails(`Did you mean "htc"?`)
-	d.Import(address, "other,htc").Fails("no such cluster")
-	d.Import(address, "research,htc").OK()
-	d.destroy().OK("imported and never applied")
+	cloud, w := start(t)
+	w.plan(ownHTC + importBlock(address, "htc")).Fails("CLUSTER,NAME")
+	w.plan(ownHTC + importBlock(address, "research,HTC")).Fails(`Did you mean "htc"?`)
+	w.plan(ownHTC + importBlock(address, "other,htc")).Fails("no such cluster")
+	w.configure(ownHTC).Run("import", address, "research,htc").OK()
+	w.apply("").OK().Warns("imported and never applied")
 
-	d.Import(address, "research,htc").OK()
-	d.converge(ownHTC())
+	w.converge(ownHTC + importBlock(address, "research,htc"))
 	// The template still has the old htc, which another array's write must not bring back.
-	newDriver(t, cloud).converge(sound())
-	d.expectChanges(ownHTC())
-}
+	newWorkspace(t, cloud).converge(batch())
+	w.expectChanges(ownHTC)
 
-func TestAnImportedArrayCanBeDestroyedAndCreatedAgain(t *testing.T) {
-	cloud, d := start(t)
-	d.Import(address, "research,htc").OK()
-	d.converge(ownHTC())
-	d.destroy().OK("disabled")
-	d.converge(ownHTC())
+	// Nor may the old htc stand in the way of creating the array again.
+	w.apply("").OK().Warns("disabled")
+	w.converge(ownHTC)
 	expectAttributes(t, cluster(cloud).Arrays["htc"], map[string]string{"maxcount": "10", "configuration.autoscale.enabled": "true"})
 }
 
 func TestTheFirstWriteAfterAnImportSaysWhatItDrops(t *testing.T) {
-	cloud, d := start(t)
+	cloud, w := start(t)
 	template := strings.Replace(cyclesim.Template, "MaxCount = 100", "MaxCount = 100\nKeepAlive = true\n[[[volume scratch]]]\nSize = 512", 1)
-	if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: cyclesim.Cluster, Template: template, Started: true}); err != nil {
-		t.Fatal(err)
-	}
-	d.Import(address, "research,htc").OK()
-	d.converge(ownHTC(arguments{"cluster_template": template})).OK("[nodearray-base]", "KeepAlive", "[[[volume scratch]]]")
+	importCluster(t, cloud, cyclesim.Import{Cluster: cyclesim.Cluster, Template: template, Started: true})
+	w.WriteFile("slurm.txt", template)
+	w.converge(ownHTC+importBlock(address, "research,htc")).Warns("[nodearray-base]", "KeepAlive", "[[[volume scratch]]]")
 }
 
 func TestOnlyAWriteNeedsTheTemplate(t *testing.T) {
-	cloud, d := start(t)
-	without := sound(arguments{"cluster_template": nil})
-	d.plan(without).Fails("needs cluster_template")
-	d.converge(sound())
+	cloud, w := start(t)
+	w.plan(batch(`cluster_template = null`)).Fails("needs cluster_template")
+	w.apply(batch()).OK()
 
-	imported := newDriver(t, cloud)
-	imported.Import(address, "research,spot").OK()
-	imported.expectChanges(without)
-	imported.plan(sound(without, arguments{"max_count": 5})).Fails("needs cluster_template")
+	imported := newWorkspace(t, cloud)
+	imported.configure(batch()).Run("import", address, "research,spot").OK()
+	imported.expectChanges(batch(`cluster_template = null`))
+	imported.plan(batch(`cluster_template = null`, `max_count = 5`)).Fails("needs cluster_template")
 }
 
-func TestAccGeneratedConfigurationPlansNoChange(t *testing.T) {
-	cloud, r := startCLI(t)
-	r.Write(cloud.Config("import {\n  to = " + address + "\n  id = \"research,hpc\"\n}\n"))
-	if _, generated := r.GenerateConfig(); !strings.Contains(generated, `"slurm.default_partition" = "true"`) {
+func TestGeneratedConfigurationPlansNoChange(t *testing.T) {
+	cloud, w := start(t)
+	_, generated := w.configure(importBlock(address, "research,hpc")).GenerateConfig()
+	if !strings.Contains(generated, `"slurm.default_partition" = "true"`) {
 		t.Errorf("the array would stop being the default partition:\n%s", generated)
 	}
-	r.Converge().Quiet()
+	w.Converge().Quiet()
 	expectNoWrite(t, cloud)
 }

@@ -9,21 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
-	"github.com/hashicorp/terraform-plugin-testing/plancheck"
-	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
-
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
 
-const (
-	address         = "hpc_spot_nodearray.batch"
-	resourceExample = "resources/hpc_spot_nodearray/"
-)
+const resourceExample = "resources/hpc_spot_nodearray/"
 
 func example(paths ...string) string {
 	var text string
@@ -33,28 +25,8 @@ func example(paths ...string) string {
 	return text
 }
 
-// block writes a sound Spot array with more arguments, among them its name.
-func block(label, more string) string {
-	return fmt.Sprintf(`
-resource "hpc_spot_nodearray" %q {
-  cluster          = "research"
-  cluster_template = file("slurm.txt")
-  extends          = ["htc"]
-  machine_types    = ["Standard_F72s_v2"]
-  max_count        = 10
-  %s
-}
-`, label, more)
-}
-
-func startCLI(t *testing.T) (*acctest.Cloud, *acctest.Runner) {
-	t.Helper()
-	t.Parallel()
-	return acctest.Start(t), acctest.NewRunner(t).WriteFile("slurm.txt", cyclesim.Template)
-}
-
-func TestAccExampleAndItsImports(t *testing.T) {
-	cloud, r := startCLI(t)
+func TestExampleAndItsImports(t *testing.T) {
+	cloud, r := start(t)
 	r.Write(cloud.Config(example(resourceExample + "resource.tf"))).Plan().Quiet()
 	after, _ := r.ShowPlan().ResourceChanges[0].Change.After.(map[string]any)
 	if section, _ := after["template_section"].(string); !strings.Contains(section, "MaxPrice = 0.2\n") {
@@ -69,37 +41,18 @@ func TestAccExampleAndItsImports(t *testing.T) {
 		forms = append(forms, "import-by-identity.tf")
 	}
 	for _, form := range forms {
-		other := acctest.NewRunner(t).WriteFile("slurm.txt", cyclesim.Template)
+		other := newWorkspace(t, cloud)
 		other.Write(cloud.Config(example(resourceExample+"resource.tf", resourceExample+form))).Converge().Quiet()
 	}
-	other := acctest.NewRunner(t).WriteFile("slurm.txt", cyclesim.Template).Write(r.ReadFile("main.tf"))
+	other := newWorkspace(t, cloud).Write(r.ReadFile("main.tf"))
 	other.Run(strings.Fields(example(resourceExample + "import.sh"))[1:]...).OK()
 }
 
-func TestAccSteps(t *testing.T) {
-	t.Parallel()
-	cloud := acctest.Start(t)
-	config := func(more string) string {
-		return cloud.Config(strings.Replace(block("batch", more), `file("slurm.txt")`, `file("`+filepath.ToSlash(must(filepath.Abs(moduleTemplate)))+`")`, 1))
-	}
-	acctest.Test(t,
-		resource.TestStep{Config: config(`name = "spot"` + "\n" + `attributes = { Priority = 5 }`)},
-		resource.TestStep{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateVerifyIgnore: []string{"cluster_template"}},
-		resource.TestStep{Config: config(`name = "renamed"`), ConfigPlanChecks: resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{
-			plancheck.ExpectResourceAction(address, plancheck.ResourceActionDestroyBeforeCreate),
-			plancheck.ExpectKnownValue(address, tfjsonpath.New("partition"), knownvalue.StringExact("renamed")),
-			plancheck.ExpectKnownValue(address, tfjsonpath.New("id"), knownvalue.StringExact("research,renamed")),
-		}}},
-	)
-	expectGone(t, cloud, "spot")
-	expectGone(t, cloud, "renamed")
-}
-
-func TestAccSeveralArraysInOneRun(t *testing.T) {
+func TestSeveralArraysInOneRun(t *testing.T) {
 	t.Parallel()
 	for _, preset := range sim.Presets() {
 		t.Run(string(preset), func(t *testing.T) {
-			cloud, r := startCLI(t)
+			cloud, r := start(t)
 			cloud.Behaviours.Use(preset)
 			before := cluster(cloud)
 			names := []string{"steady", "cheap", "pool-spot", "pool-regular"}
@@ -125,9 +78,9 @@ func TestAccSeveralArraysInOneRun(t *testing.T) {
 	}
 }
 
-func TestAccReplacement(t *testing.T) {
-	cloud, r := startCLI(t)
-	r.Write(cloud.Config(block("batch", `name = "spot"`))).Apply().OK()
+func TestReplacement(t *testing.T) {
+	cloud, r := start(t)
+	r.Write(cloud.Config(batch())).Apply().OK()
 
 	change(t, cloud, "spot", 1, nil)
 	r.Apply("-replace=" + address).OK()
@@ -137,28 +90,28 @@ func TestAccReplacement(t *testing.T) {
 	r.ApplySaved().OK()
 
 	// The old one's Delete runs last, and must spare the array that it shares with the new one.
-	r.Write(cloud.Config(block("batch", "name = \"spot\"\nlifecycle { create_before_destroy = true }"))).Apply("-replace=" + address).OK()
+	r.Write(cloud.Config(batch(`lifecycle { create_before_destroy = true }`))).Apply("-replace=" + address).OK()
 	r.Plan().Quiet().Empty()
 
-	r.Write(cloud.Config(block("batch", "name = \"renamed\"\npartition = \"spot\""))).Plan().Quiet()
+	r.Write(cloud.Config(batch(`name = "renamed"`, `partition = "spot"`))).Plan().Quiet()
 	r.ApplySaved().OK()
 }
 
-func TestAccRivalsInOnePlan(t *testing.T) {
-	cloud, r := startCLI(t)
-	r.Write(cloud.Config(block("a", `name = "spot"`) + block("b", `name = "spot"`))).Plan().Findings("error nodearray-name")
-	r.Write(acctest.Offline(block("a", `name = "a"`) + block("b", "name = \"b\"\npartition = \"a\""))).Plan().Findings("error nodearray-partition")
+func TestRivalsInOnePlan(t *testing.T) {
+	cloud, r := start(t)
+	r.Write(cloud.Config(block("a") + block("b"))).Plan().Findings("error nodearray-name")
+	r.Write(acctest.Offline(block("a", `name = "a"`) + block("b", `name = "b"`, `partition = "a"`))).Plan().Findings("error nodearray-partition")
 }
 
-func TestAccValidateReportsEveryFault(t *testing.T) {
-	_, r := startCLI(t)
+func TestValidateReportsEveryFault(t *testing.T) {
+	_, r := start(t)
 	r.WriteFile("slurm.txt", "[cluster c]\n\n[[nodearray a]\n").
-		Write(acctest.Requirements+block("batch", "name = \"defaults\"\nmax_price = 0\nimage_name = \"$Image\"")).Validate().
+		Write(acctest.Requirements+batch(`name = "defaults"`, `max_price = 0`, `image_name = "$Image"`)).Validate().
 		Findings("error template-syntax", "error nodearray-name", "error spot-max-price", "error nodearray-value").Fails("line 3")
 }
 
-func TestAccUnknownValues(t *testing.T) {
-	cloud, r := startCLI(t)
+func TestUnknownValues(t *testing.T) {
+	cloud, r := start(t)
 	later := fmt.Sprintf(`
 resource "terraform_data" "later" {
   input = { url = %q, name = "spot", size = "Standard_F72s_v2", price = 0.2, template = file("slurm.txt") }
@@ -190,42 +143,37 @@ resource "hpc_spot_nodearray" "batch" {
 	r.Plan().Empty()
 }
 
-func TestAccInterrupt(t *testing.T) {
-	cloud, r := startCLI(t)
+func TestInterrupt(t *testing.T) {
+	cloud, r := start(t)
 	cloud.Faults.Inject(sim.Fault{Kind: sim.Hang, Operation: "StartCluster"})
 	cloud.OnRequest(func(request sim.Request) {
 		if request.Operation == "StartCluster" && cloud.Faults.Fired() == 0 {
 			r.Interrupt()
 		}
 	})
-	if result := r.Write(cloud.Config(block("batch", `name = "spot"`))).Apply(); result.ExitCode == 0 {
+	if result := r.Write(cloud.Config(batch())).Apply(); result.ExitCode == 0 {
 		t.Fatalf("want an interrupted apply, but %s", result)
 	}
 	r.Apply().Changing(map[string]string{address: "replace"})
 	r.Plan().Quiet().Empty()
 }
 
-// TestAccStateOfFirstRelease opens what version 0.1.0 left in state and on the server. Never edit its fixtures.
-func TestAccStateOfFirstRelease(t *testing.T) {
-	cloud, r := startCLI(t)
+// TestStateOfFirstRelease opens what version 0.1.0 left in state and on the server. Never edit its fixtures.
+func TestStateOfFirstRelease(t *testing.T) {
+	cloud, r := start(t)
 	r.Dir = t.TempDir()
 	r.Copy("testdata/v0.1.0")
 	imported := strings.Replace(r.ReadFile("slurm.txt"), "[parameters ", r.ReadFile("section.txt")+"[parameters ", 1)
-	if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: cyclesim.Cluster, Template: imported, Started: true}); err != nil {
-		t.Fatal(err)
-	}
+	importCluster(t, cloud, cyclesim.Import{Cluster: cyclesim.Cluster, Template: imported, Started: true})
 	state := strings.ReplaceAll(r.ReadFile("state.json"), "registry.terraform.io", acctest.FindCLI(t).Host())
 	r.WriteFile("terraform.tfstate", state).Write(cloud.Config("")).Plan().Quiet().Empty()
 	r.Destroy().OK().Warns("disabled")
 }
 
-const (
-	module         = "../../../examples/modules/spot-pool"
-	moduleTemplate = module + "/tests/slurm.txt"
-)
+const module = "../../../examples/modules/spot-pool"
 
-func TestAccModule(t *testing.T) {
-	cloud, r := startCLI(t)
+func TestModule(t *testing.T) {
+	cloud, r := start(t)
 	if r.Copy(module).ReadFile("tests/slurm.txt") != cyclesim.Template {
 		t.Fatal("the module's copy of the sandbox's template is out of date")
 	}
@@ -237,10 +185,10 @@ func TestAccModule(t *testing.T) {
 	expectGone(t, cloud, "batch-regular")
 }
 
-// TestAccBinary runs the program that is released, from environment variables alone, with every log on.
+// TestBinary runs the program that is released, from environment variables alone, with every log on.
 // It signs in through Entra, to a server whose certificate has a negative serial number.
-func TestAccBinary(t *testing.T) {
-	cloud, r := startCLI(t)
+func TestBinary(t *testing.T) {
+	cloud, r := start(t)
 	bin := t.TempDir()
 	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", bin, "../../..").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
@@ -266,5 +214,11 @@ func TestAccBinary(t *testing.T) {
 	if !strings.Contains(everything, "(redacted)") || strings.Contains(everything, "check-postponed") || strings.Contains(everything, "sandbox-token") {
 		t.Error("want the refusal that echoed the parameters in the log, redacted; every check made; and no token")
 	}
-	expectNoSecret(t, "the log or the state", everything)
+
+	change(t, cloud, "spot", 3, nil)
+	result = r.Destroy().OK()
+	if !strings.Contains(result.Stderr, "to terminate: 3 left after") {
+		t.Error("the wait for the nodes logged no progress")
+	}
+	expectNoSecret(t, "the log or the state", everything+result.Stdout+result.Stderr)
 }

@@ -13,18 +13,16 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
 
-func TestAccTemplateDataSource(t *testing.T) {
-	cloud, r := startCLI(t)
+func TestTemplateDataSource(t *testing.T) {
+	cloud, r := start(t)
 	original := "\uFEFF" + strings.ReplaceAll(cyclesim.Template, "\n", "\r\n")
 	r.WriteFile("slurm.txt", original).Write(acctest.Offline(example("data-sources/hpc_cyclecloud_template/data-source.tf"))).Apply().Quiet()
-	rendered := acctest.Output[string](r, "template")
+	rendered := acctest.Output[string](r.Runner, "template")
 	head, tail, _ := strings.Cut(original, "\r\n[parameters")
 	if !strings.HasPrefix(rendered, head+"\r\n[[nodearray spot]]\r\n") || !strings.HasSuffix(rendered, "= spot\r\n\r\n[parameters"+tail) {
 		t.Errorf("rendered:\n%s", rendered)
 	}
-	if err := cloud.CycleCloud.Import(cyclesim.Import{Cluster: cyclesim.Cluster, Template: rendered}); err != nil {
-		t.Fatal(err)
-	}
+	importCluster(t, cloud, cyclesim.Import{Cluster: cyclesim.Cluster, Template: rendered})
 	expectAttributes(t, cluster(cloud).Arrays["spot"], map[string]string{"interruptible": "true", "maxcount": "100"})
 
 	r.Write(acctest.Requirements+`
@@ -38,8 +36,8 @@ data "hpc_cyclecloud_template" "orphan" {
 }`).Validate().Findings(slices.Repeat([]string{"error template-syntax"}, 4)...).Fails("sections[0], line 2").Fails("sections[2]", `"nothing"`)
 }
 
-func TestAccSizesDataSource(t *testing.T) {
-	cloud, r := startCLI(t)
+func TestSizesDataSource(t *testing.T) {
+	cloud, r := start(t)
 	config := example("data-sources/hpc_spot_sizes/data-source.tf") + `
 data "hpc_spot_sizes" "gpu" {
   region         = "West US 2"

@@ -1,15 +1,12 @@
 package spot_test
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"strings"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest/standin"
@@ -26,17 +23,45 @@ type faultMode struct {
 	preset  sim.Preset
 }
 
+type arguments = standin.Arguments
+
+// An operation is one apply, from one configuration to another.
 type operation struct {
 	name          string
-	before, after arguments
+	before, after standin.Config
 }
 
-func operationsOn(array arguments) []operation {
-	return []operation{
-		{name: "create", after: array},
-		{name: "update", before: array, after: sound(array, arguments{"max_count": 20})},
-		{name: "delete", before: array},
+// operationsOn lists the operations on a correct Spot array with these further arguments.
+func operationsOn(more arguments) []operation {
+	array := func(maxCount int) standin.Config {
+		all := arguments{
+			"cluster": cyclesim.Cluster, "cluster_template": cyclesim.Template, "name": "spot",
+			"extends": []string{"htc"}, "machine_types": []string{"Standard_F72s_v2"}, "max_count": maxCount,
+		}
+		maps.Copy(all, more)
+		return standin.Config{address: all}
 	}
+	return []operation{
+		{name: "create", after: array(10)},
+		{name: "update", before: array(10), after: array(20)},
+		{name: "delete", before: array(10)},
+	}
+}
+
+// newStandIn plays the CLI's part, since a sweep runs far too many commands for a real one.
+func newStandIn(t *testing.T, cloud *acctest.Cloud, retries int) *standin.Workspace {
+	w := standin.New(t, arguments{
+		"azure": arguments{
+			"subscription_id": azuresim.ID, "access_token": azuresim.AccessToken,
+			"endpoints": arguments{"resource_manager": cloud.URL + azuresim.Path, "prices": cloud.URL + azuresim.Path},
+		},
+		"cyclecloud": arguments{
+			"url": cloud.URL + cyclesim.Path, "username": cyclesim.Username, "password": cyclesim.Password, "max_retries": retries,
+			"secret_parameters": arguments{cyclesim.SecretParameter: cyclesim.Secret},
+		},
+	})
+	w.Secrets = secrets
+	return w
 }
 
 // atEachCall runs a subtest for the first call, the second and so on, until one reports that its fault never fired.
@@ -57,7 +82,7 @@ func TestFaultSweep(t *testing.T) {
 	}
 	// The runs mostly wait, so more go at once than t.Parallel would allow.
 	var sweeps sync.WaitGroup
-	for _, op := range operationsOn(sound(arguments{"initial_count": 2})) {
+	for _, op := range operationsOn(arguments{"initial_count": 2}) {
 		for _, mode := range modes {
 			for _, kind := range sim.FaultKinds() {
 				if mode.retries > 0 && (kind == sim.Hang || kind == sim.AccessDenied) {
@@ -79,14 +104,13 @@ func runWithFault(t *testing.T, op operation, mode faultMode, fault sim.Fault) b
 	cloud := acctest.Start(t)
 	cloud.Behaviours.Use(mode.preset)
 	before := cluster(cloud)
-	d := newDriver(t, cloud)
-	d.configure("max_retries", mode.retries)
-	delete(d.Provider, "azure")
+	w := newStandIn(t, cloud, mode.retries)
+	delete(w.Provider, "azure")
 	if op.before != nil {
-		d.apply(op.before).OK()
+		w.Apply(op.before).OK()
 	}
 
-	d.BeforeWrite = func(ctx context.Context) context.Context {
+	w.BeforeWrite = func(ctx context.Context) context.Context {
 		ctx, interrupt := context.WithCancel(ctx)
 		t.Cleanup(interrupt)
 		var calls atomic.Int64
@@ -98,34 +122,36 @@ func runWithFault(t *testing.T, op operation, mode faultMode, fault sim.Fault) b
 		cloud.Faults.Inject(fault)
 		return ctx
 	}
-	first := d.apply(op.after)
+	first := w.Apply(op.after)
 	fired := cloud.Faults.Fired() > 0 || first.Failed()
 	cloud.Faults.Clear()
-	d.BeforeWrite = nil
+	w.BeforeWrite = nil
 
 	if mode.retries > 0 || fault.Nth == 1 && !fired {
 		first.OK()
 	}
-	if array, exists := cluster(cloud).Arrays["spot"]; exists && array.Attributes["maxcount"] != "0" && len(d.State) == 0 {
+	if array, exists := cluster(cloud).Arrays["spot"]; exists && array.Attributes["maxcount"] != "0" && len(w.State) == 0 {
 		t.Fatalf("the array is orphaned after:\n%s", first)
 	}
-	d.finish(cloud, op)
+	finish(t, cloud, w, op)
 	expectUntouched(t, cloud, before, "spot")
 	return fired
 }
 
 // finish applies an operation again, and asserts its result.
-func (d *driver) finish(cloud *acctest.Cloud, op operation) {
-	d.t.Helper()
+func finish(t *testing.T, cloud *acctest.Cloud, w *standin.Workspace, op operation) {
+	t.Helper()
+	w.Apply(op.after).OK()
 	if op.after == nil {
-		d.destroy().OK()
-		expectGone(d.t, cloud, "spot")
+		expectGone(t, cloud, "spot")
 		return
 	}
-	d.converge(op.after)
+	if plan := w.Plan(op.after).Empty(); len(plan.Diagnostics) > 0 {
+		t.Errorf("the next plan is not quiet:\n%s", plan)
+	}
 	array := cluster(cloud).Arrays["spot"]
-	if !array.Activated || array.Nodes > 2 || array.Attributes["maxcount"] != fmt.Sprint(op.after["max_count"]) {
-		d.t.Errorf("the array is %+v", array)
+	if !array.Activated || array.Nodes > 2 || array.Attributes["maxcount"] != fmt.Sprint(op.after[address]["max_count"]) {
+		t.Errorf("the array is %+v", array)
 	}
 }
 
@@ -133,7 +159,7 @@ func (d *driver) finish(cloud *acctest.Cloud, op operation) {
 func TestAzureFaultSweep(t *testing.T) {
 	t.Parallel()
 	var sweeps sync.WaitGroup
-	for _, op := range operationsOn(sound(arguments{"max_price": 5})) {
+	for _, op := range operationsOn(arguments{"max_price": 5}) {
 		for _, kind := range sim.FaultKinds() {
 			sweeps.Go(func() {
 				atEachCall(t, fmt.Sprintf("%s/%s", op.name, kind), func(t *testing.T, nth int) bool {
@@ -149,15 +175,11 @@ func TestAzureFaultSweep(t *testing.T) {
 func runWithAzureFault(t *testing.T, op operation, fault sim.Fault) bool {
 	cloud := acctest.Start(t)
 	before := cluster(cloud)
-	d := newDriver(t, cloud)
+	w := newStandIn(t, cloud, 0)
 	if op.before != nil {
-		d.apply(op.before).OK()
+		w.Apply(op.before).OK()
 	}
-	config := standin.Config{}
-	if op.after != nil {
-		config[address] = op.after
-	}
-	plan := d.Plan(config).OK()
+	plan := w.Plan(op.after).OK()
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
@@ -168,7 +190,7 @@ func runWithAzureFault(t *testing.T, op operation, fault sim.Fault) bool {
 		}
 	})
 	cloud.Faults.Inject(fault)
-	if applied := d.ApplySaved(ctx, plan); ctx.Err() == nil {
+	if applied := w.ApplySaved(ctx, plan); ctx.Err() == nil {
 		applied.OK()
 	}
 	fired := calls.Load() >= int64(fault.Nth)
@@ -176,39 +198,7 @@ func runWithAzureFault(t *testing.T, op operation, fault sim.Fault) bool {
 		t.Errorf("Azure was called: %t", fired)
 	}
 	cloud.Faults.Clear()
-	d.finish(cloud, op)
+	finish(t, cloud, w, op)
 	expectUntouched(t, cloud, before, "spot")
 	return fired
-}
-
-func TestAHangEndsAtTheTimeout(t *testing.T) {
-	cloud, d := start(t)
-	config := sound(arguments{"timeouts": arguments{"delete": "50ms"}})
-	d.converge(config)
-	cloud.Faults.Inject(sim.Fault{Kind: sim.Hang, Operation: "ListNodes"})
-	if d.destroy().Fails("deadline exceeded", "timeouts"); len(d.State) == 0 {
-		t.Error("the array left the state")
-	}
-}
-
-func TestAnArrayThatWasNotActivatedIsPlannedAgain(t *testing.T) {
-	cloud, d := start(t)
-	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "StartCluster"})
-	d.apply(sound()).Fails("activating it failed")
-	d.untaint()
-	d.expectChanges(sound(), "template_section")
-	if d.converge(sound()); !cluster(cloud).Arrays["spot"].Activated {
-		t.Error("the array is not activated")
-	}
-}
-
-func TestWaitsLogTheirProgress(t *testing.T) {
-	_, d := start(t)
-	d.converge(sound(arguments{"initial_count": 3}))
-	var log bytes.Buffer
-	d.BeforeWrite = func(ctx context.Context) context.Context { return tflogtest.RootLogger(ctx, &log) }
-	d.destroy().OK()
-	if !strings.Contains(log.String(), "to terminate: 3 left after") {
-		t.Errorf("log:\n%s", &log)
-	}
 }

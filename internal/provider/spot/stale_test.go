@@ -2,78 +2,92 @@ package spot_test
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
+	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/samples"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
 
-func TestAStaleTemplateStopsNoEditThatWritesNothing(t *testing.T) {
-	cloud, d := start(t)
-	d.converge(sound())
-	change(t, cloud, "htc", 0, arguments{"MaxCount": 7})
-	d.apply(sound(arguments{"workload": arguments{"max_job_minutes": 5}})).OK("WARNING: [template-stale]")
-}
-
-func TestAccAStaleTemplateStopsAReplacementButNoDestroy(t *testing.T) {
-	cloud, r := startCLI(t)
-	r.Write(cloud.Config(block("batch", `name = "spot"`))).Apply().OK()
-	change(t, cloud, "htc", 0, arguments{"MaxCount": 7})
-	r.Plan("-replace=" + address).Fails("[template-stale]")
-
-	// The drift makes the plan that precedes a destroy an update.
-	change(t, cloud, "spot", 0, arguments{"MaxCount": 3})
-	r.Destroy().OK().Warns("has gone stale")
-}
-
-func TestUndoingDriftStillStopsAtAStaleTemplate(t *testing.T) {
-	cloud, d := start(t)
-	d.converge(sound())
-	change(t, cloud, "htc", 0, arguments{"MaxCount": 7})
-	change(t, cloud, "spot", 0, arguments{"MaxCount": 3})
-	cloud.Log.Clear()
-	d.apply(sound()).Fails("WARNING: [template-stale]", "ERROR: [template-stale]")
+func TestATemplateThatGoesStaleAfterThePlanStopsTheWrite(t *testing.T) {
+	cloud, w := start(t)
+	// The plan reads the status, and so does the plan that apply repeats. The third read is the write's own.
+	var reads atomic.Int64
+	cloud.OnRequest(func(request sim.Request) {
+		if request.Operation == "Status" && reads.Add(1) == 3 {
+			change(t, cloud, "htc", 0, attributes{"MaxCount": 7})
+		}
+	})
+	result := w.apply(batch()).Fails("[template-stale]", "7 on the server")
 	expectNoWrite(t, cloud)
+	if len(result.Errored) != 1 || len(w.Instances()) > 0 {
+		t.Errorf("want a failed create and an empty state, but %q failed and the state has %s", result.Errored, w.Instances())
+	}
+	w.apply(batch(`checks = { template-stale = "warning" }`)).OK().Warns("Other nodearrays changed", "htc: MaxCount")
+}
+
+func TestTheReadBackFindsWhatCouldNotBeForeseen(t *testing.T) {
+	_, w := start(t)
+	w.WriteFile("slurm.txt", strings.Replace(cyclesim.Template, "slurm.default_partition = true", "", 1))
+	w.apply(batch()).Fails("[template-stale]", "hpc: Configuration.slurm.default_partition")
+}
+
+func TestAStaleTemplateOnlyWarnsWhereNothingIsWritten(t *testing.T) {
+	cloud, w := start(t)
+	w.converge(batch(`initial_count = 1`))
+	change(t, cloud, "htc", 0, attributes{"MaxCount": 7})
+	w.plan(batch(`initial_count = 1`)).OK().Warns("[template-stale]")
+	w.plan(batch()).Fails("[template-stale]")
+
+	cloud.Log.Clear()
+	w.apply(batch(`initial_count = 1`, `workload = { max_job_minutes = 5 }`)).OK().Warns("[template-stale]")
+	w.apply("").OK().Warns("can still start nodes", "has gone stale")
+	if len(cloud.Log.All().Of("ImportCluster")) > 0 || cluster(cloud).Arrays["spot"].Nodes > 0 {
+		t.Errorf("calls: %q", cloud.Log.All().Operations())
+	}
+	w.WriteFile("slurm.txt", strings.Replace(cyclesim.Template, "MaxCount = 100", "MaxCount = 7", 1))
+	w.converge(batch()).Warns("taken over")
+}
+
+func TestAStaleTemplateStopsAReplacementAndARepairButNoDestroy(t *testing.T) {
+	cloud, w := start(t)
+	w.apply(batch()).OK()
+	change(t, cloud, "htc", 0, attributes{"MaxCount": 7})
+	w.Plan("-replace=" + address).Fails("[template-stale]")
+
+	// The drift makes the plan that precedes a destroy an update. So that plan only warns, and the write refuses.
+	change(t, cloud, "spot", 0, attributes{"MaxCount": 3})
+	cloud.Log.Clear()
+	w.apply(batch()).Warns("[template-stale]").Fails("[template-stale]")
+	expectNoWrite(t, cloud)
+	w.Destroy().OK().Warns("has gone stale")
 }
 
 func TestATemplateThatTheServerRefusesBlocksNoDestroy(t *testing.T) {
-	cloud, d := start(t, cyclesim.OtherRecordForm)
-	d.converge(sound())
-	change(t, cloud, "spot", 0, arguments{"Extends": "newer-base"})
-	d.destroy().OK("can still start nodes", "400")
-}
-
-func sample(t *testing.T, file string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join("../../../../shared/samples/cyclecloud", file))
-	if err != nil {
-		t.Skip("no sample templates beside the checkout")
-	}
-	return string(text)
+	cloud, w := start(t, cyclesim.OtherRecordForm)
+	w.apply(batch()).OK()
+	change(t, cloud, "spot", 0, attributes{"Extends": "newer-base"})
+	w.apply("").OK().Warns("can still start nodes", "400")
 }
 
 func TestNoParameterChangesAnotherArrayOfTheStockTemplate(t *testing.T) {
-	t.Parallel()
+	stock := cyclesim.Import{Cluster: "stock", Template: samples.Read(t, "cyclecloud/slurm.txt"), Started: true}
+	if err := json.Unmarshal([]byte(samples.Read(t, "cyclecloud/slurm-parameters.json")), &stock.Parameters); err != nil {
+		t.Fatal(err)
+	}
+	delete(stock.Parameters, "SubnetId")
+	delete(stock.Parameters, "Region")
+	cloud, w := start(t)
+	importCluster(t, cloud, stock)
+	w.WriteFile("slurm.txt", strings.ReplaceAll(stock.Template, "\n", "\r\n"))
+	w.converge(batch(`cluster = "stock"`))
 	for name, value := range map[string]string{
 		"HTCSpotMaxPrice": "0.5", // the form can exclude it
 		"NodeNamePrefix":  "x-",  // only expressions use it
 	} {
-		t.Run(name, func(t *testing.T) {
-			stock := cyclesim.Import{Cluster: "stock", Template: sample(t, "slurm.txt"), Started: true}
-			if err := json.Unmarshal([]byte(sample(t, "slurm-parameters.json")), &stock.Parameters); err != nil {
-				t.Fatal(err)
-			}
-			delete(stock.Parameters, "SubnetId")
-			delete(stock.Parameters, "Region")
-			cloud, d := start(t)
-			if err := cloud.CycleCloud.Import(stock); err != nil {
-				t.Fatal(err)
-			}
-			config := sound(arguments{"cluster": "stock", "cluster_template": strings.ReplaceAll(stock.Template, "\n", "\r\n")})
-			d.converge(config)
-			d.plan(sound(config, arguments{"template_parameters": arguments{name: value}})).Fails("[template-stale]", name)
-		})
+		w.plan(batch(`cluster = "stock"`, fmt.Sprintf(`template_parameters = { %s = %q }`, name, value))).Fails("[template-stale]", name)
 	}
 }
