@@ -1,12 +1,8 @@
 package faulttest
 
 import (
-	"fmt"
 	"maps"
-	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -23,21 +19,12 @@ type (
 )
 
 const (
-	research = awssim.ResearchCluster
-
 	mainCluster = "hpc_cluster.main"
 	cfdGroup    = "hpc_compute_node_group.cfd"
 	gpuGroup    = "hpc_compute_node_group.gpu"
 	batchQueue  = "hpc_queue.batch"
 	tuning      = "hpc_slurm_custom_settings.tuning"
 	gpuLink     = "hpc_capacity_block_association.gpu"
-
-	// The account has these besides its ready-made things. No configuration manages them.
-	loginGroup     = "login"
-	spareGroup     = "spare"
-	debugQueue     = "debug"
-	followingBlock = "cr-0a2b2c3d4e5f60718"
-	blockTemplate  = "lt-0c1b2c3d4e5f60718"
 )
 
 func resource(address string, defaults args, overrides []args) config {
@@ -93,11 +80,6 @@ func template(id string, version int) args { return args{"id": id, "version": st
 
 func tags(key, value string) args { return args{"tags": args{key: value}} }
 
-const (
-	loginID = "pcs_login00001"
-	spareID = "pcs_spare00001"
-)
-
 // A rig is a workspace and its own sandbox.
 type rig struct {
 	*standin.Workspace
@@ -118,71 +100,11 @@ func newRig(t *testing.T, preset sim.Preset) *rig {
 }
 
 func (r *rig) furnish() *rig {
-	for _, g := range []struct{ name, id string }{{loginGroup, loginID}, {spareGroup, spareID}} {
-		r.aws.AddGroup(research, g.name, func(added *awssim.Group) {
-			added.ID, added.ARN = g.id, strings.Replace(added.ARN, added.ID, g.id, 1)
-		})
-	}
-	r.aws.AddQueue(research, debugQueue, loginGroup)
-	r.aws.AddReservation(awssim.Reservation{ID: followingBlock, Start: r.aws.Reservation(awssim.ActiveBlock).Start, End: r.aws.Reservation(awssim.NextBlock).End})
-	id := r.aws.AddTemplate("on-a-block", awssim.BlockTemplateData(awssim.ActiveBlock, "p5.48xlarge"), awssim.BlockTemplateData(followingBlock, "p5.48xlarge"))
-	r.aws.EditTemplate(id, func(added *awssim.Template) { added.ID = blockTemplate })
+	Furnish(r.aws)
 	return r
 }
 
-// eitherWay runs a test with all that AWS leaves undocumented going one way, and again the other.
-func eitherWay(t *testing.T, name string, test func(*rig)) {
-	for _, preset := range sim.Presets() {
-		t.Run(name+"/"+string(preset), func(t *testing.T) {
-			t.Parallel()
-			test(newRig(t, preset).furnish())
-		})
-	}
-}
-
-var ownerToken = regexp.MustCompile(`\b[a-z2-7]{26}\b`)
-
-// inventory describes the account, without the ids and tokens that differ from run to run.
-func (r *rig) inventory() []string {
-	account := r.aws.Snapshot()
-	var lines, names []string
-	add := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
-	for _, c := range account.Clusters {
-		add("cluster %s %s %v %s %v idle=%d", c.Name, c.Status, c.Tags, c.Scheduler.Version, c.Slurm.Settings, *c.Slurm.IdleSeconds)
-	}
-	for _, g := range account.Groups {
-		if g.PurchaseOption == awssim.CapacityBlock && g.Tags["hpc:wanted-template"] == "" {
-			// On a linked group this tag means nothing alone. A failed attempt to park it leaves one, until the next edit.
-			delete(g.Tags, "hpc:wanted-counts")
-		}
-		if names = append(names, g.ID, g.Name); g.Status != awssim.Deleted {
-			add("group %s %s %v %s %v %v %v %v on %s", g.Name, g.Status, g.Tags, g.PurchaseOption, g.Scaling, g.SubnetIDs,
-				g.Slurm.Settings, g.Slurm.Gres, describeVersion(account, *g.Template))
-		}
-	}
-	for _, q := range account.Queues {
-		add("queue %s %s %v %v %v", q.Name, q.Status, q.Tags, slices.Sorted(slices.Values(q.GroupIDs)), q.Slurm.Settings)
-	}
-	for _, t := range account.Templates {
-		add("template %s", t.Name)
-	}
-	byName := strings.NewReplacer(names...)
-	for i, line := range lines {
-		lines[i] = ownerToken.ReplaceAllString(byName.Replace(line), "TOKEN")
-	}
-	return slices.Sorted(slices.Values(lines))
-}
-
-func describeVersion(account awssim.Snapshot, ref awssim.TemplateRef) string {
-	for _, t := range account.Templates {
-		for _, version := range t.Versions {
-			if t.ID == ref.ID && strconv.Itoa(version.Number) == ref.Version {
-				return fmt.Sprint(t.Name, " ", version.Description, " ", version.Data)
-			}
-		}
-	}
-	return "a missing template"
-}
+func (r *rig) inventory() []string { return Inventory(r.aws) }
 
 func (r *rig) expectInventory(want []string) {
 	r.t.Helper()
