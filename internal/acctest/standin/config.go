@@ -14,7 +14,7 @@ import (
 // Config holds the resources' arguments by address, such as "hpc_queue.batch".
 type Config map[string]Arguments
 
-// Arguments are values as JSON would hold them. A resource's own may also be a Ref or a []Ref.
+// Arguments are values as JSON would hold them. A resource's own may also be a Ref.
 type Arguments = map[string]any
 
 // Ref refers to another resource's attribute.
@@ -23,13 +23,8 @@ type Ref struct{ Address, Attribute string }
 func (c Config) dependencies(address string) []string {
 	var addresses []string
 	for _, argument := range c[address] {
-		switch typed := argument.(type) {
-		case Ref:
-			addresses = append(addresses, typed.Address)
-		case []Ref:
-			for _, ref := range typed {
-				addresses = append(addresses, ref.Address)
-			}
+		if ref, ok := argument.(Ref); ok {
+			addresses = append(addresses, ref.Address)
 		}
 	}
 	return addresses
@@ -53,23 +48,15 @@ func inOrder[V any](resources map[string]V, dependencies func(string) []string) 
 
 // evaluate gives a resource's configuration, with references read from the values that lookup finds.
 func (c Config) evaluate(address string, lookup func(address string) tftypes.Value) tftypes.Value {
-	resolve := func(ref Ref) tftypes.Value { return attributes(lookup(ref.Address))[ref.Attribute] }
 	all := attributes(literal(valueType(address), Arguments{}))
 	for name, argument := range c[address] {
 		null, exists := all[name]
 		if !exists {
 			panic(address + " has no argument " + name)
 		}
-		switch typed := argument.(type) {
-		case Ref:
-			all[name] = resolve(typed)
-		case []Ref:
-			var elements []tftypes.Value
-			for _, ref := range typed {
-				elements = append(elements, resolve(ref))
-			}
-			all[name] = tftypes.NewValue(null.Type(), elements)
-		default:
+		if ref, ok := argument.(Ref); ok {
+			all[name] = attributes(lookup(ref.Address))[ref.Attribute]
+		} else {
 			all[name] = literal(null.Type(), argument)
 		}
 	}

@@ -3,7 +3,6 @@ package standin
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -18,15 +17,6 @@ type change struct {
 	private               []byte
 	identity              *tfprotov6.ResourceIdentityData
 	replaces, destruction bool
-}
-
-// attributes lists those that the change alters.
-func (c change) attributes() []string {
-	before, after := attributes(c.prior.Value), attributes(c.planned)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(name string) bool {
-		old, existed := before[name]
-		return existed && old.Equal(after[name])
-	})
 }
 
 // Plan validates, refreshes the state, and plans.

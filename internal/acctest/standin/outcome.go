@@ -36,42 +36,20 @@ func (o *Outcome) String() string {
 	return text.String()
 }
 
-// Changed lists the attributes of a resource that the plan changes.
-func (o *Outcome) Changed(address string) []string {
-	for _, c := range o.changes {
-		if c.address == address && !c.destruction {
-			return c.attributes()
-		}
+// OK asserts that there is no error.
+func (o *Outcome) OK() *Outcome {
+	o.w.t.Helper()
+	if o.Failed() {
+		o.w.t.Fatalf("want no error, got:\n%s", o)
 	}
-	return nil
-}
-
-// OK asserts that there is no error, and that the diagnostics hold the texts.
-func (o *Outcome) OK(texts ...string) *Outcome {
-	o.w.t.Helper()
-	return o.says(false, texts)
-}
-
-// Fails asserts that there is an error, and that the diagnostics hold the texts.
-func (o *Outcome) Fails(texts ...string) *Outcome {
-	o.w.t.Helper()
-	return o.says(true, texts)
+	return o
 }
 
 // Empty asserts a plan with no error and no change.
 func (o *Outcome) Empty() *Outcome {
 	o.w.t.Helper()
 	for _, c := range o.OK().changes {
-		o.w.t.Fatalf("the plan is not empty: %s is destroyed (%t) or changes in %q", c.address, c.destruction, c.attributes())
-	}
-	return o
-}
-
-func (o *Outcome) says(failed bool, texts []string) *Outcome {
-	o.w.t.Helper()
-	whole := o.String()
-	if o.Failed() != failed || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(whole, text) }) {
-		o.w.t.Fatalf("want failed = %t and %q, got:\n%s", failed, texts, whole)
+		o.w.t.Fatalf("the plan is not empty: %s goes from\n%s\nto\n%s", c.address, c.prior.Value, c.planned)
 	}
 	return o
 }

@@ -1,5 +1,6 @@
 // Package standin plays the CLI's part against the provider's protocol server,
-// in the test's own process and hundreds of times faster.
+// in the test's own process and hundreds of times faster. It is for the fault sweeps
+// alone, which run thousands of commands. Every other test uses a real CLI.
 //
 // Like a CLI it starts a fresh provider for each phase, refreshes, plans again at
 // apply, keeps private state, taints what fails to be created, and objects if
@@ -88,18 +89,6 @@ func (w *Workspace) Converge(config Config) *Outcome {
 	applied := w.Apply(config).OK()
 	w.Plan(config).Empty()
 	return applied
-}
-
-// Import adopts an object and refreshes it.
-func (w *Workspace) Import(address, id string) *Outcome {
-	r := w.start(w.t.Context())
-	imported := must(r.server.ImportResourceState(r.ctx, &tfprotov6.ImportResourceStateRequest{TypeName: typeOf(address), ID: id}))
-	if r.add(imported.Diagnostics) {
-		found := imported.ImportedResources[0]
-		w.keep(address, Instance{Value: decode(address, found.State), Private: found.Private, identity: found.Identity})
-		r.refresh(address)
-	}
-	return r.Outcome
 }
 
 func (w *Workspace) keep(address string, instance Instance) {
