@@ -17,7 +17,10 @@ export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache
 find_cli = cli=$$(tools/locate.sh "$(or $(CLI),cli)")
 need_live = { [ -n "$$HPC_TESTACC_AWS_ACCOUNT_ID$$HPC_TESTACC_CYCLECLOUD_URL" ] || \
 	{ echo "Set HPC_TESTACC_AWS_ACCOUNT_ID or HPC_TESTACC_CYCLECLOUD_URL: see .github/CONTRIBUTING.md." >&2; exit 2; }; }
-live_test = TF_ACC=1 go test ./internal/livetest ./internal/provider/spot -p 1 -count 1 -timeout 6h -v $(TESTFLAGS)
+# Without these two, acceptance tests stay in the sandbox.
+no_live = HPC_TESTACC_AWS_ACCOUNT_ID= HPC_TESTACC_CYCLECLOUD_URL=
+# The packages in which several goroutines share state.
+concurrent = ./internal/cloud/... ./internal/sandbox/... ./internal/provider/pcsres ./internal/provider/spot
 
 .DEFAULT_GOAL := help
 .PHONY: help build test demo sandbox install docs docs-check lint release-check
@@ -30,7 +33,11 @@ build: ## Build the provider and the sandbox into bin/
 
 test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for OpenTofu)
 	@$(find_cli) && "$$cli" version | sed -n 1p && \
-		TF_ACC_TERRAFORM_PATH="$$cli" go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
+		$(no_live) TF_ACC=1 TF_ACC_TERRAFORM_PATH="$$cli" go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
+
+.PHONY: test-race
+test-race: ## Run the concurrent packages' tests under the race detector
+	@$(MAKE) --no-print-directory test PACKAGES='$(concurrent)' TESTFLAGS='-race -short $(TESTFLAGS)'
 
 .PHONY: test-slurm test-peers test-release testacc sweep
 test-slurm: ## Run the Slurm policies on real Slurm daemons, on loopback
@@ -44,14 +51,17 @@ test-release: ## Build a snapshot release, check its files, and use it on both C
 	@tools/release/test.sh
 
 testacc: ## Run the acceptance tests on a real AWS account or CycleCloud server. This costs money
-	@$(need_live) && $(find_cli) && TF_ACC_TERRAFORM_PATH="$$cli" $(live_test) -run '^TestAccLive' -skip '^TestAccLiveSweep'
+	@$(need_live) && $(find_cli) && TF_ACC=1 TF_ACC_TERRAFORM_PATH="$$cli" \
+		go test ./internal/provider/pcsres ./internal/provider/spot -run '^TestAcc' -count 1 -parallel 3 -timeout 12h -v $(TESTFLAGS)
 
 sweep: ## Remove what an interrupted `make testacc` left behind
-	@$(need_live) && $(live_test) -run '^TestAccLiveSweep'
+	@$(need_live)
+	@[ -z "$$HPC_TESTACC_AWS_ACCOUNT_ID" ] || go test ./internal/provider/pcsres -count 1 -v -timeout 3h -sweep="$${HPC_TESTACC_AWS_REGION:?}"
+	@go test ./internal/provider/spot -count 1 -v -timeout 1h -sweep=all
 
 .PHONY: bench
-bench: ## Time offline plans beside the AWS provider, and the tail analysis of a million jobs
-	@$(find_cli) && tools/with-peers.sh tools/bench.sh "$$cli"
+bench: ## Time offline plans, and the tail analysis of a million jobs
+	@$(find_cli) && tools/bench.sh "$$cli"
 	go test ./internal/domain/tail -run '^$$' -bench Scale -benchtime 1x
 
 demo: build ## Show the provider at work, with no cloud account

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times offline plans of a release-like build. Run it through tools/with-peers.sh, which supplies the AWS provider.
+# Times offline plans of a release-like build.
 #
 #   tools/bench.sh PATH_OF_CLI
 set -euo pipefail
@@ -14,8 +14,6 @@ trap 'rm -rf "$work"' EXIT
 
 go -C "$root" build -ldflags '-s -w' -o "$work/" . ./internal/cmd/plan-bench ./internal/cmd/hpc-sandbox
 private_mirror "$work" "$work/terraform-provider-hpc"
-mkdir -p "$work/mirror/registry.terraform.io/hashicorp/aws"
-cp -R -s "${HPC_PEERS_DIR:?}"/aws-provider/plugins/registry.terraform.io/hashicorp/aws/* "$work/mirror/registry.terraform.io/hashicorp/aws/"
 
 "$cli" version | sed -n 1p
 # No plan makes a call. The sandbox is there so that none could reach a real account.

@@ -62,14 +62,6 @@ func (c CLI) HasIdentity() bool {
 // HasQuery reports whether the CLI knows list resources.
 func (c CLI) HasQuery() bool { return c.AtLeast(Terraform, "1.14") }
 
-// SkipWithoutIdentity skips the test on a CLI that lacks resource identity.
-func SkipWithoutIdentity(t testing.TB) {
-	t.Helper()
-	if cli := FindCLI(t); !cli.HasIdentity() {
-		t.Skipf("%s %s has no resource identity", cli.Product, cli.Version)
-	}
-}
-
 // SkipWithoutQuery skips the test on a CLI that lacks the query command.
 func SkipWithoutQuery(t testing.TB) {
 	t.Helper()

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -58,19 +57,8 @@ type Endpoints struct{ PCS, EC2, IAM, STS string }
 type Connector struct {
 	Config Config
 
-	loaded    lazy[aws.Config]
-	connected lazy[*Client]
-}
-
-type lazy[T any] struct {
-	once  sync.Once
-	value T
-	err   error
-}
-
-func (l *lazy[T]) get(build func() (T, error)) (T, error) {
-	l.once.Do(func() { l.value, l.err = build() })
-	return l.value, l.err
+	loaded    perrun.Cache[struct{}, aws.Config]
+	connected perrun.Cache[struct{}, *Client]
 }
 
 // Region finds the region with no network call. It is empty if none is configured.
@@ -83,7 +71,7 @@ func (c *Connector) Region(ctx context.Context) string {
 }
 
 func (c *Connector) load(ctx context.Context) (aws.Config, error) {
-	return c.loaded.get(func() (aws.Config, error) {
+	return c.loaded.Get(ctx, struct{}{}, func(ctx context.Context) (aws.Config, error) {
 		return config.LoadDefaultConfig(ctx,
 			config.WithRegion(c.Config.Region),
 			config.WithSharedConfigProfile(c.Config.Profile),
@@ -94,7 +82,7 @@ func (c *Connector) load(ctx context.Context) (aws.Config, error) {
 
 // Connect returns the run's Client.
 func (c *Connector) Connect(ctx context.Context) (*Client, error) {
-	return c.connected.get(func() (*Client, error) {
+	return c.connected.Get(ctx, struct{}{}, func(ctx context.Context) (*Client, error) {
 		sdk, err := c.load(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("loading the AWS configuration: %w", err)

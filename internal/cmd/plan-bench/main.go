@@ -1,5 +1,5 @@
-// Command plan-bench times offline plans beside Terraform's own floor and
-// HashiCorp's AWS provider, and prints ratios from that one run. `make bench` sets it up.
+// Command plan-bench times offline plans beside Terraform's own floor, and
+// prints ratios from that one run. `make bench` sets it up.
 package main
 
 import (
@@ -18,7 +18,7 @@ const (
 )
 
 func main() {
-	cli := flag.String("cli", "terraform", "the CLI, whose configuration must supply hpc-tf/hpc and hashicorp/aws")
+	cli := flag.String("cli", "terraform", "the CLI, whose configuration must supply hpc-tf/hpc")
 	rounds := flag.Int("rounds", 15, "how often each plan is timed")
 	flag.Parse()
 	if err := run(context.Background(), *cli, max(*rounds, 1)); err != nil {
@@ -33,9 +33,9 @@ func run(ctx context.Context, cli string, rounds int) error {
 	}
 	defer os.RemoveAll(root)
 
-	floor, groups, templates := newSubject(floorKind, few), newSubject(groupKind, few), newSubject(templateKind, few)
+	floor, groups := newSubject(floorKind, few), newSubject(groupKind, few)
 	manyFloor, manyGroups := newSubject(floorKind, many), newSubject(groupKind, many)
-	subjects := []*subject{floor, groups, templates, manyFloor, manyGroups}
+	subjects := []*subject{floor, groups, manyFloor, manyGroups}
 	for _, s := range subjects {
 		if err := s.prepare(ctx, cli, root); err != nil {
 			return err
@@ -58,11 +58,10 @@ func run(ctx context.Context, cli string, rounds int) error {
 	for _, s := range subjects {
 		fmt.Printf("| %d `%s` | %.2f | %.2f to %.2f |\n", s.count, s.kind.resource, s.median(), slices.Min(s.times).Seconds(), slices.Max(s.times).Seconds())
 	}
-	fmt.Printf("\n| Figure | Result | Target |\n|---|---|---|\n")
-	fmt.Printf("| Times faster than the AWS provider | %.1f | at least 8 |\n", templates.median()/groups.median())
-	fmt.Printf("| Times Terraform's floor | %.1f | at most 6 |\n", groups.median()/floor.median())
-	fmt.Printf("| %d groups against %d, less the floor | %.1f | at most 12 |\n", many, few, (manyGroups.median()-manyFloor.median())/(groups.median()-floor.median()))
-	fmt.Printf("| Provider's peak memory, MiB | %s | at most 80 |\n", memory)
+	fmt.Printf("\n| Figure | Result |\n|---|---|\n")
+	fmt.Printf("| Times Terraform's floor | %.1f |\n", groups.median()/floor.median())
+	fmt.Printf("| %d groups against %d, less the floor | %.1f |\n", many, few, (manyGroups.median()-manyFloor.median())/(groups.median()-floor.median()))
+	fmt.Printf("| Provider's peak memory, MiB | %s |\n", memory)
 	return nil
 }
 

@@ -35,24 +35,6 @@ var (
 			slurm_version            = "25.11"
 			slurm_settings           = { Sockets = 24, Parameters = "l3cache_as_socket" }`,
 	}
-
-	// With these arguments the AWS provider makes no call either.
-	templateKind = kind{
-		resource: "aws_launch_template",
-		header: `terraform {
-			  required_providers {
-			    aws = { source = "registry.terraform.io/hashicorp/aws" }
-			  }
-			}
-			provider "aws" {
-			  skip_credentials_validation = true
-			  skip_metadata_api_check     = true
-			  skip_requesting_account_id  = true
-			}`,
-		body: `name                   = "template-%d"
-			image_id               = "ami-0a1b2c3d4e5f60718"
-			vpc_security_group_ids = ["sg-0a1b2c3d4e5f60718"]`,
-	}
 )
 
 // subject is one configuration, and how long its plans took.

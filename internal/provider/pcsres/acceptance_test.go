@@ -15,7 +15,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
@@ -111,11 +110,13 @@ func liveConfig(ctx context.Context, region string) (aws.Config, error) {
 	return sdk, err
 }
 
-func (a *account) providers() map[string]func() (tfprotov6.ProviderServer, error) {
+// testCase gives some steps the provider, and the checks before and after them.
+func (a *account) testCase(steps []resource.TestStep) resource.TestCase {
+	factories := acctest.Factories
 	if a.sandbox == nil {
-		return acctest.LiveFactories(a.t)
+		factories = acctest.LiveFactories
 	}
-	return acctest.Factories(a.t)
+	return resource.TestCase{PreCheck: a.preCheck, ProtoV6ProviderFactories: factories(a.t), CheckDestroy: a.checkDestroy, Steps: steps}
 }
 
 // config adds the provider block and the locals to some resources.

@@ -2,11 +2,15 @@ package pcsres
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/boolplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
@@ -14,13 +18,7 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
-var (
-	_ resource.ResourceWithConfigure      = (*associationResource)(nil)
-	_ resource.ResourceWithIdentity       = (*associationResource)(nil)
-	_ resource.ResourceWithImportState    = (*associationResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*associationResource)(nil)
-	_ resource.ResourceWithValidateConfig = (*associationResource)(nil)
-)
+var _ pcsResource = (*associationResource)(nil)
 
 type associationResource struct{ base.Resource }
 
@@ -60,11 +58,75 @@ func associationSchema() schema.Schema {
 	)
 }
 
+type associationModel struct {
+	attachedModel
+	blockModel
+	ReservationID types.String `tfsdk:"capacity_reservation_id"`
+	SlurmVersion  types.String `tfsdk:"slurm_version"`
+	ExpiryWarning types.String `tfsdk:"expiry_warning"`
+	TemplateID    types.String `tfsdk:"launch_template_id"`
+	Linked        types.Bool   `tfsdk:"linked"`
+}
+
+func (m *associationModel) label() string {
+	return attachedLabel("Capacity Block association", m.target())
+}
+
+func (m *associationModel) target() pcs.Ref {
+	if m.Cluster.IsNull() {
+		return m.attachedTo()
+	}
+	return pcs.Ref{Kind: pcs.KindGroup, Cluster: m.Cluster.ValueString(), Child: m.Group.ValueString()}
+}
+
+func (m *associationModel) association() awscloud.Association {
+	return awscloud.Association{Group: m.attachedTo(), Owner: m.Owner.ValueString(), ReservationID: m.ReservationID.ValueString()}
+}
+
+func (m *associationModel) expiryWarning() (time.Duration, error) {
+	if !base.Known(m.ExpiryWarning) {
+		return pcs.DefaultExpiryWarning, nil
+	}
+	return time.ParseDuration(m.ExpiryWarning.ValueString())
+}
+
+// read keeps an association whose group is gone. It still has a copy to
+// delete, and creating it afresh would be refused once its block has ended.
+func (m *associationModel) read(ctx context.Context, r *reader) error {
+	remote, err := r.client.Group(ctx, m.attachedTo())
+	if errors.Is(err, awscloud.ErrNotFound) {
+		err = confirmGone(ctx, r.client, m.arn())
+	}
+	if err != nil {
+		return err
+	}
+	if r.private.Adopting {
+		if remote.AssociatedBlock() == "" {
+			return fmt.Errorf("%s has no association. A group whose own template targets a block needs none", remote.Label())
+		}
+		m.adoptNames(r, remote.Object)
+		refreshCluster(ctx, r, remote.ClusterID, &m.Cluster)
+		m.ReservationID, m.Owner = types.StringValue(remote.AssociatedBlock()), base.StringOrNull(remote.Tags.BlockOwner())
+	}
+	block, err := r.client.Reservation(ctx, m.ReservationID.ValueString())
+	if err != nil {
+		return err
+	}
+	m.fromReservation(block)
+	m.Linked = types.BoolValue(remote.Linked() && !remote.HasDeferredEdit() && remote.Copy.ReservationID == block.ID && m.owns(remote))
+	if remote.Copy.Exists() {
+		m.TemplateID = types.StringValue(remote.Template.ID)
+	}
+	return nil
+}
+
+func (m *associationModel) owns(remote pcs.Group) bool {
+	return remote.Tags.BlockOwner() == "" || remote.Tags.BlockOwner() == m.Owner.ValueString()
+}
+
 func (r *associationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var config, plan associationModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	ctx, w := startWrite(ctx, r.Runtime, "create", &plan, attachedTimeout, &resp.Diagnostics)
+	ctx, w := startCreate(ctx, r.Runtime, &config, &plan, attachedTimeout, req, resp)
 	if w == nil {
 		return
 	}
@@ -74,17 +136,12 @@ func (r *associationResource) Create(ctx context.Context, req resource.CreateReq
 }
 
 func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var state associationModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	refreshState(ctx, r.Runtime, &state, req, resp)
+	refreshState(ctx, r.Runtime, &associationModel{}, req, resp)
 }
 
 func (r *associationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var config, plan, state associationModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	ctx, w := startUpdate(ctx, r.Runtime, &plan, &state, attachedTimeout, req, resp)
+	ctx, w := startUpdate(ctx, r.Runtime, &config, &plan, &state, attachedTimeout, req, resp)
 	if w == nil {
 		return
 	}
@@ -125,8 +182,7 @@ func linkGroup(ctx context.Context, w *writer, plan, config, prior *associationM
 
 func (r *associationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state associationModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	ctx, w := startWrite(ctx, r.Runtime, "delete", &state, attachedTimeout, &resp.Diagnostics)
+	ctx, w := startDelete(ctx, r.Runtime, &state, attachedTimeout, req, resp)
 	if w == nil {
 		return
 	}

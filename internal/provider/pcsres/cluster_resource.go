@@ -4,22 +4,19 @@ import (
 	"context"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/inspect"
 )
 
 const clusterTimeout = time.Hour
 
-var (
-	_ resource.ResourceWithConfigure      = (*clusterResource)(nil)
-	_ resource.ResourceWithIdentity       = (*clusterResource)(nil)
-	_ resource.ResourceWithImportState    = (*clusterResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*clusterResource)(nil)
-	_ resource.ResourceWithMoveState      = (*clusterResource)(nil)
-	_ resource.ResourceWithValidateConfig = (*clusterResource)(nil)
-)
+var _ pcsResource = (*clusterResource)(nil)
 
 type clusterResource struct{ base.Resource }
 
@@ -38,11 +35,99 @@ func (*clusterResource) IdentitySchema(_ context.Context, _ resource.IdentitySch
 	resp.IdentitySchema = arnIdentity("The ARN.")
 }
 
+func (*clusterResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config clusterModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	cluster := config.toCluster()
+	resp.Diagnostics.Append(base.Diagnostics(slurm.CheckDuplicates(config.label(), cluster.Custom))...)
+	if cluster.Options.AccountingMode == pcs.ModeNone && cluster.Options.PurgeDays > 0 {
+		resp.Diagnostics.AddAttributeError(path.Root("accounting").AtName(purgeDays), config.label()+" keeps no accounting records to purge",
+			`Set mode = "STANDARD", or remove `+purgeDays+".")
+	}
+}
+
+func (r *clusterResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	p, config, plan, state := startPlan[clusterModel](ctx, r.Runtime, req, resp)
+	if p == nil {
+		return
+	}
+	if plan == nil {
+		p.finishDestroy(state)
+		return
+	}
+	plan.planTags(p)
+	if state != nil {
+		plan.settings().planInline(config.settings(), state.settings(), p.private.Inline)
+		p.private.Old = predecessor{ID: state.ID.ValueString(), Name: state.Name.ValueString()}
+	}
+	if state == nil || p.compareWithState(ctx, plan, clusterReplacedBy...) {
+		state = nil
+		plan.planNew()
+		plan.settings().planInline(config.settings(), settingsArguments{}, nil)
+	} else {
+		plan.keepOutsideUpgrade(p, state)
+	}
+	plan.check(ctx, p, config, state)
+	if p.updating() {
+		plan.Status = types.StringUnknown()
+	}
+	if p.touches("accounting", "slurm_rest", pcs.ArgVersion) {
+		plan.Endpoints, plan.JWTKey = types.ListUnknown(endpointType), types.ObjectUnknown(secretType.AttrTypes)
+	}
+	p.finish(ctx, plan)
+}
+
+// keepOutsideUpgrade plans the version that the cluster has, if it was upgraded outside Terraform.
+// That cannot be undone, and must not block the plans of a configuration that was applied.
+func (m *clusterModel) keepOutsideUpgrade(p *planner, prior *clusterModel) {
+	configured, actual := version(m.SlurmVersion), version(prior.SlurmVersion)
+	if configured.Before(actual) && m.SlurmVersion.ValueString() == p.private.AppliedVersion {
+		m.SlurmVersion = prior.SlurmVersion
+		delete(p.changed, pcs.ArgVersion)
+		slurm.CheckUpgradedElsewhere(&p.report, m.label(), configured, actual)
+	}
+}
+
+// check runs the rules. Prior is nil for a new cluster.
+func (m *clusterModel) check(ctx context.Context, p *planner, config, prior *clusterModel) {
+	cluster := m.toPlanned()
+	cluster.Object = m.plannedObject(ctx, p, cluster.Object, m.settings(), config.settings())
+	var from slurm.Version
+	if prior != nil {
+		from = version(prior.SlurmVersion)
+	}
+	entry := p.ledgerEntry(inspect.Parent{}, cluster.Object)
+	entry.Key, entry.Cluster, entry.Versions = pcs.ClusterRef(cluster.Name), cluster, inspect.ClusterVersions(from, cluster.Version.Value)
+
+	if p.touches("subnet_id") {
+		p.CheckControllerSubnet(ctx, &p.report, cluster)
+	}
+	if cluster.Version.Known {
+		slurm.CheckRelease(&p.report, m.label(), cluster.Version.Value)
+		slurm.CheckEndOfLife(&p.report, m.label(), cluster.Version.Value, p.Now(ctx))
+	}
+	upgrading := from.Known() && cluster.Version.Known && cluster.Version.Value != from
+	if upgrading && slurm.CheckUpgradePath(&p.report, m.label(), from, cluster.Version.Value) {
+		entry.UpgradeChecked = p.CheckUpgrade(ctx, &p.report, entry, from)
+	}
+	p.Record(ctx, &p.report, inspect.Parent{}, entry)
+
+	// An upgrade runs before any change to attached settings, so it must suit them as they are.
+	if !upgrading {
+		cluster.Custom = ownSettings(cluster.Object)
+	}
+	cluster.CheckSettings(&p.report, entry.Versions.Of)
+	if p.touches(string(slurm.FieldSlurm)) {
+		p.CheckClusterSockets(ctx, &p.report, entry, cluster.Custom.Slurm)
+	}
+}
+
 func (r *clusterResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var config, plan clusterModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	ctx, w := startWrite(ctx, r.Runtime, "create", &plan, clusterTimeout, &resp.Diagnostics)
+	ctx, w := startCreate(ctx, r.Runtime, &config, &plan, clusterTimeout, req, resp)
 	if w == nil {
 		return
 	}
@@ -66,17 +151,12 @@ func createCluster(ctx context.Context, w *writer, plan, config *clusterModel) e
 }
 
 func (r *clusterResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var state clusterModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	refreshState(ctx, r.Runtime, &state, req, resp)
+	refreshState(ctx, r.Runtime, &clusterModel{}, req, resp)
 }
 
 func (r *clusterResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var config, plan, state clusterModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	ctx, w := startUpdate(ctx, r.Runtime, &plan, &state, clusterTimeout, req, resp)
+	ctx, w := startUpdate(ctx, r.Runtime, &config, &plan, &state, clusterTimeout, req, resp)
 	if w == nil {
 		return
 	}
@@ -100,8 +180,7 @@ func updateCluster(ctx context.Context, w *writer, plan, config *clusterModel) e
 
 func (r *clusterResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state clusterModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	ctx, w := startWrite(ctx, r.Runtime, "delete", &state, clusterTimeout, &resp.Diagnostics)
+	ctx, w := startDelete(ctx, r.Runtime, &state, clusterTimeout, req, resp)
 	if w == nil {
 		return
 	}

@@ -1,3 +1,7 @@
+// Package pcsres holds the resources, data sources and list resources of AWS PCS.
+//
+// Each resource is an ordinary framework resource, in files that are named for its type. The
+// resources call the helpers in plan.go, read.go, write.go and import.go for what they have in common.
 package pcsres
 
 import (
@@ -6,10 +10,20 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
+
+// pcsResource lists the optional interfaces that every resource here has. The framework would pass over a misspelt method in silence.
+type pcsResource interface {
+	resource.ResourceWithConfigure
+	resource.ResourceWithIdentity
+	resource.ResourceWithImportState
+	resource.ResourceWithModifyPlan
+	resource.ResourceWithValidateConfig
+}
 
 // stateModel is what the shared helpers need from a resource's model.
 type stateModel interface {

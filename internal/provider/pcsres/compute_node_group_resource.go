@@ -18,14 +18,7 @@ const (
 	nameSuffixLength = 8
 )
 
-var (
-	_ resource.ResourceWithConfigure      = (*groupResource)(nil)
-	_ resource.ResourceWithIdentity       = (*groupResource)(nil)
-	_ resource.ResourceWithImportState    = (*groupResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*groupResource)(nil)
-	_ resource.ResourceWithMoveState      = (*groupResource)(nil)
-	_ resource.ResourceWithValidateConfig = (*groupResource)(nil)
-)
+var _ pcsResource = (*groupResource)(nil)
 
 type groupResource struct{ base.Resource }
 
@@ -46,9 +39,7 @@ func (*groupResource) IdentitySchema(_ context.Context, _ resource.IdentitySchem
 
 func (r *groupResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var config, plan groupModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	ctx, w := startWrite(ctx, r.Runtime, "create", &plan, groupTimeout, &resp.Diagnostics)
+	ctx, w := startCreate(ctx, r.Runtime, &config, &plan, groupTimeout, req, resp)
 	if w == nil {
 		return
 	}
@@ -80,17 +71,12 @@ func createGroup(ctx context.Context, w *writer, plan, config *groupModel) error
 }
 
 func (r *groupResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var state groupModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	refreshState(ctx, r.Runtime, &state, req, resp)
+	refreshState(ctx, r.Runtime, &groupModel{}, req, resp)
 }
 
 func (r *groupResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var config, plan, state groupModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	ctx, w := startUpdate(ctx, r.Runtime, &plan, &state, groupTimeout, req, resp)
+	ctx, w := startUpdate(ctx, r.Runtime, &config, &plan, &state, groupTimeout, req, resp)
 	if w == nil {
 		return
 	}
@@ -123,8 +109,7 @@ func updateGroup(ctx context.Context, w *writer, plan, config *groupModel) error
 
 func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state groupModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	ctx, w := startWrite(ctx, r.Runtime, "delete", &state, groupTimeout, &resp.Diagnostics)
+	ctx, w := startDelete(ctx, r.Runtime, &state, groupTimeout, req, resp)
 	if w == nil {
 		return
 	}

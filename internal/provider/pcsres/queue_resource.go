@@ -11,19 +11,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/inspect"
 )
 
 const queueTimeout = time.Hour
 
-var (
-	_ resource.ResourceWithConfigure      = (*queueResource)(nil)
-	_ resource.ResourceWithIdentity       = (*queueResource)(nil)
-	_ resource.ResourceWithImportState    = (*queueResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*queueResource)(nil)
-	_ resource.ResourceWithMoveState      = (*queueResource)(nil)
-	_ resource.ResourceWithValidateConfig = (*queueResource)(nil)
-)
+var _ pcsResource = (*queueResource)(nil)
 
 type queueResource struct{ base.Resource }
 
@@ -59,11 +54,96 @@ func queueSchema() schema.Schema {
 	)
 }
 
+type queueModel struct {
+	childModel
+	GroupIDs      types.Set    `tfsdk:"compute_node_group_ids"`
+	SlurmSettings types.Map    `tfsdk:"slurm_settings"`
+	SlurmVersion  types.String `tfsdk:"slurm_version"`
+}
+
+func (m *queueModel) label() string { return pcs.KindQueue.Named(m.Name.ValueString()) }
+
+func (m *queueModel) settings() settingsArguments { return settingsArguments{slurm: &m.SlurmSettings} }
+
+func (m *queueModel) toQueue() pcs.Queue {
+	return pcs.Queue{Object: m.object(pcs.KindQueue, m.settings()), GroupIDs: stringsOf(m.GroupIDs)}
+}
+
+func (m *queueModel) read(ctx context.Context, r *reader) error {
+	queue, err := r.client.TaggedQueue(ctx, m.toQueue().Ref())
+	if err != nil {
+		return err
+	}
+	refreshCluster(ctx, r, queue.ClusterID, &m.Cluster)
+	m.GroupIDs = base.SetOf(queue.GroupIDs)
+	m.refreshObject(r, queue.Object, m.settings())
+	return nil
+}
+
+func (*queueResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config queueModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	resp.Diagnostics.Append(base.Diagnostics(slurm.CheckDuplicates(config.label(), config.settings().custom()))...)
+}
+
+func (r *queueResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	p, config, plan, state := startPlan[queueModel](ctx, r.Runtime, req, resp)
+	if p == nil {
+		return
+	}
+	if plan == nil {
+		p.Ledger.MarkDeleted(state.ID.ValueString())
+		p.finishDestroy(state)
+		return
+	}
+	plan.planTags(p)
+	if state != nil {
+		plan.settings().planInline(config.settings(), state.settings(), p.private.Inline)
+		plan.planCluster(ctx, p, &state.childModel)
+	}
+	if state == nil || p.compareWithState(ctx, plan, "name") {
+		state = nil
+		plan.planNew()
+		plan.settings().planInline(config.settings(), settingsArguments{}, nil)
+	}
+	plan.check(ctx, p, config, state)
+	if p.updating() {
+		plan.Status = types.StringUnknown()
+	}
+	p.finish(ctx, plan)
+}
+
+// check runs the rules. Prior is nil for a new queue.
+func (m *queueModel) check(ctx context.Context, p *planner, config, prior *queueModel) {
+	cluster := p.Cluster(ctx, m.Cluster.ValueString())
+	versions := p.Versions(&p.report, m.label(), versionHints(config.SlurmVersion, types.StringNull()), cluster, inspect.Parent{})
+	queue := pcs.PlannedQueue{Object: m.plannedObject(ctx, p, m.toQueue().Object, m.settings(), config.settings()), GroupIDs: listFact(m.GroupIDs)}
+	entry := p.ledgerEntry(cluster, queue.Object)
+	entry.Queue = queue
+	p.Record(ctx, &p.report, cluster, entry)
+
+	var had []string
+	if prior != nil {
+		had = stringsOf(prior.GroupIDs)
+	}
+	p.CheckMembers(ctx, &p.report, cluster, queue, had)
+	if cluster.Missing {
+		versions.For(&p.report, pcs.QueueMember)
+	}
+
+	slurm.Subject{Name: m.label(), Version: versions.Of}.CheckQueue(&p.report, ownSettings(queue.Object).Slurm)
+	p.CheckQueueSockets(ctx, &p.report, cluster, queue)
+	if old, replacing := p.replaced(pcs.KindQueue); replacing {
+		pcs.CheckReplacement(&p.report, old)
+	}
+}
+
 func (r *queueResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var config, plan queueModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	ctx, w := startWrite(ctx, r.Runtime, "create", &plan, queueTimeout, &resp.Diagnostics)
+	ctx, w := startCreate(ctx, r.Runtime, &config, &plan, queueTimeout, req, resp)
 	if w == nil {
 		return
 	}
@@ -91,17 +171,12 @@ func createQueue(ctx context.Context, w *writer, plan, config *queueModel) error
 }
 
 func (r *queueResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var state queueModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	refreshState(ctx, r.Runtime, &state, req, resp)
+	refreshState(ctx, r.Runtime, &queueModel{}, req, resp)
 }
 
 func (r *queueResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var config, plan, state queueModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	ctx, w := startUpdate(ctx, r.Runtime, &plan, &state, queueTimeout, req, resp)
+	ctx, w := startUpdate(ctx, r.Runtime, &config, &plan, &state, queueTimeout, req, resp)
 	if w == nil {
 		return
 	}
@@ -124,8 +199,7 @@ func updateQueue(ctx context.Context, w *writer, plan, config *queueModel) error
 
 func (r *queueResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state queueModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	ctx, w := startWrite(ctx, r.Runtime, "delete", &state, queueTimeout, &resp.Diagnostics)
+	ctx, w := startDelete(ctx, r.Runtime, &state, queueTimeout, req, resp)
 	if w == nil {
 		return
 	}

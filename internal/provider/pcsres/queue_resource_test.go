@@ -35,56 +35,44 @@ resource "hpc_queue" "test" {
 
 func TestAccQueue_basic(t *testing.T) {
 	a := testAccount(t)
-	resource.Test(t, resource.TestCase{
-		PreCheck: a.preCheck, ProtoV6ProviderFactories: a.providers(), CheckDestroy: a.checkDestroy,
-		Steps: []resource.TestStep{
-			{
-				Config: a.config(queueBasic),
-				ConfigStateChecks: []statecheck.StateCheck{
-					a.expectSettings(pcs.KindQueue, nil),
-					statecheck.ExpectKnownValue(testQueue, tfjsonpath.New("status"), knownvalue.StringExact("ACTIVE")),
-					statecheck.ExpectKnownValue(testQueue, tfjsonpath.New("compute_node_group_ids"), knownvalue.SetSizeExact(1)),
-				},
+	resource.Test(t, a.testCase([]resource.TestStep{
+		{
+			Config: a.config(queueBasic),
+			ConfigStateChecks: []statecheck.StateCheck{
+				a.expectSettings(pcs.KindQueue, nil),
+				statecheck.ExpectKnownValue(testQueue, tfjsonpath.New("status"), knownvalue.StringExact("ACTIVE")),
+				statecheck.ExpectKnownValue(testQueue, tfjsonpath.New("compute_node_group_ids"), knownvalue.SetSizeExact(1)),
 			},
 		},
-	})
+	}))
 }
 
 func TestAccQueue_update(t *testing.T) {
 	a := testAccount(t)
-	resource.Test(t, resource.TestCase{
-		PreCheck: a.preCheck, ProtoV6ProviderFactories: a.providers(), CheckDestroy: a.checkDestroy,
-		Steps: []resource.TestStep{
-			{Config: a.config(queueBasic)},
-			{
-				Config:            a.config(queueFull),
-				ConfigPlanChecks:  inPlace(testQueue),
-				ConfigStateChecks: []statecheck.StateCheck{a.expectSettings(pcs.KindQueue, slurm.Settings{"MaxTime": "60"})},
-			},
-			{
-				Config:            a.config(queueBasic),
-				ConfigPlanChecks:  inPlace(testQueue),
-				ConfigStateChecks: []statecheck.StateCheck{a.expectSettings(pcs.KindQueue, nil)},
-			},
+	resource.Test(t, a.testCase([]resource.TestStep{
+		{Config: a.config(queueBasic)},
+		{
+			Config:            a.config(queueFull),
+			ConfigPlanChecks:  inPlace(testQueue),
+			ConfigStateChecks: []statecheck.StateCheck{a.expectSettings(pcs.KindQueue, slurm.Settings{"MaxTime": "60"})},
 		},
-	})
+		{
+			Config:            a.config(queueBasic),
+			ConfigPlanChecks:  inPlace(testQueue),
+			ConfigStateChecks: []statecheck.StateCheck{a.expectSettings(pcs.KindQueue, nil)},
+		},
+	}))
 }
 
 func TestAccQueue_import(t *testing.T) {
 	a := testAccount(t)
-	resource.Test(t, resource.TestCase{
-		PreCheck: a.preCheck, ProtoV6ProviderFactories: a.providers(), CheckDestroy: a.checkDestroy,
-		Steps: a.importSteps(a.config(queueFull), testQueue, a.name+"/test", "arn"),
-	})
+	resource.Test(t, a.testCase(a.importSteps(a.config(queueFull), testQueue, a.name+"/test", "arn")))
 }
 
 func TestAccQueue_disappears(t *testing.T) {
 	a := testAccount(t)
-	resource.Test(t, resource.TestCase{
-		PreCheck: a.preCheck, ProtoV6ProviderFactories: a.providers(), CheckDestroy: a.checkDestroy,
-		Steps: []resource.TestStep{
-			{Config: a.config(queueBasic)},
-			a.disappears(pcs.KindQueue, testQueue, plancheck.ResourceActionCreate),
-		},
-	})
+	resource.Test(t, a.testCase([]resource.TestStep{
+		{Config: a.config(queueBasic)},
+		a.disappears(pcs.KindQueue, testQueue, plancheck.ResourceActionCreate),
+	}))
 }

@@ -27,9 +27,10 @@ type reader struct {
 	allSettings bool
 }
 
-// refreshState reads the object of a decoded state, and stores the result. An object that is gone leaves the state.
+// refreshState decodes the state into an empty model, reads its object, and stores the result. An object that is gone leaves the state.
 func refreshState(ctx context.Context, runtime *base.Runtime, state stateModel, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
+	diags.Append(req.State.Get(ctx, state)...)
 	private := readPrivate(ctx, req.Private, diags)
 	// Older OpenTofu does not send the identity back, so every path must set it.
 	setIdentity(ctx, resp.Identity, state.arn(), diags)

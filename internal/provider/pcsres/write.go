@@ -49,8 +49,24 @@ func startWrite(ctx context.Context, runtime *base.Runtime, verb string, model s
 	return ctx, &writer{Inspector: runtime.PCS, client: client, diags: diags, policy: runtime.Policy(model.common().Checks, nil), cancel: cancel}
 }
 
-// startUpdate is startWrite for an update. The writer is also nil if only local arguments change, which needs no cloud.
-func startUpdate(ctx context.Context, runtime *base.Runtime, plan, state stateModel, defaultTimeout time.Duration, req resource.UpdateRequest, resp *resource.UpdateResponse) (context.Context, *writer) {
+// startCreate decodes a request, and calls startWrite.
+func startCreate(ctx context.Context, runtime *base.Runtime, config, plan stateModel, defaultTimeout time.Duration, req resource.CreateRequest, resp *resource.CreateResponse) (context.Context, *writer) {
+	resp.Diagnostics.Append(req.Config.Get(ctx, config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, plan)...)
+	return startWrite(ctx, runtime, "create", plan, defaultTimeout, &resp.Diagnostics)
+}
+
+// startDelete decodes a request, and calls startWrite.
+func startDelete(ctx context.Context, runtime *base.Runtime, state stateModel, defaultTimeout time.Duration, req resource.DeleteRequest, resp *resource.DeleteResponse) (context.Context, *writer) {
+	resp.Diagnostics.Append(req.State.Get(ctx, state)...)
+	return startWrite(ctx, runtime, "delete", state, defaultTimeout, &resp.Diagnostics)
+}
+
+// startUpdate decodes a request, and calls startWrite. The writer is also nil if only local arguments change, which needs no cloud.
+func startUpdate(ctx context.Context, runtime *base.Runtime, config, plan, state stateModel, defaultTimeout time.Duration, req resource.UpdateRequest, resp *resource.UpdateResponse) (context.Context, *writer) {
+	resp.Diagnostics.Append(req.Config.Get(ctx, config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, state)...)
 	setIdentity(ctx, resp.Identity, state.arn(), &resp.Diagnostics)
 	changed := base.Changes(req.State.Raw, req.Plan.Raw, localArguments...)
 	if !changed.Any() {
