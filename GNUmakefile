@@ -33,7 +33,7 @@ build: ## Build the provider and the sandbox into bin/
 
 test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for OpenTofu)
 	@$(find_cli) && "$$cli" version | sed -n 1p && \
-		$(no_live) TF_ACC=1 TF_ACC_TERRAFORM_PATH="$$cli" go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
+		$(no_live) TF_ACC=1 TF_ACC_TERRAFORM_PATH="$$cli" go test -parallel 4 -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
 .PHONY: test-race
 test-race: ## Run the concurrent packages' tests under the race detector

@@ -10,6 +10,7 @@ package acctest
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
@@ -34,11 +35,14 @@ type Cloud struct {
 	*sandbox.Sandbox
 }
 
+// today is where each sandbox's clock starts. On the real date, the tests' Slurm versions would one day be past their end of life.
+var today = time.Date(2026, 12, 15, 9, 0, 0, 0, time.UTC)
+
 // Start gives the test a fresh sandbox, and stops it when the test ends.
 func Start(t testing.TB) *Cloud {
 	t.Helper()
 	Isolate(t)
-	s, err := sandbox.Start(t.Context(), sandbox.Options{})
+	s, err := sandbox.Start(t.Context(), sandbox.Options{Now: today})
 	if err != nil {
 		t.Fatal(err)
 	}

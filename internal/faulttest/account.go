@@ -41,9 +41,12 @@ var ownerToken = regexp.MustCompile(`\b[a-z2-7]{26}\b`)
 // Inventory describes the account, without the ids and tokens that differ from run to run.
 func Inventory(aws *awssim.Account) []string {
 	account := aws.Snapshot()
+	// A failure to remove this tag from a new object is passed over, and the next update removes it.
+	const createToken = "hpc:create-token"
 	var lines, names []string
 	add := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
 	for _, c := range account.Clusters {
+		delete(c.Tags, createToken)
 		add("cluster %s %s %v %s %v idle=%d", c.Name, c.Status, c.Tags, c.Scheduler.Version, c.Slurm.Settings, *c.Slurm.IdleSeconds)
 	}
 	for _, g := range account.Groups {
@@ -51,12 +54,15 @@ func Inventory(aws *awssim.Account) []string {
 			// On a linked group this tag means nothing alone. A failed attempt to park it leaves one, until the next edit.
 			delete(g.Tags, "hpc:wanted-counts")
 		}
-		if names = append(names, g.ID, g.Name); g.Status != awssim.Deleted {
+		delete(g.Tags, createToken)
+		names = append(names, g.ID, g.Name)
+		if g.Status != awssim.Deleted {
 			add("group %s %s %v %s %v %v %v %v on %s", g.Name, g.Status, g.Tags, g.PurchaseOption, g.Scaling, g.SubnetIDs,
 				g.Slurm.Settings, g.Slurm.Gres, describeVersion(account, *g.Template))
 		}
 	}
 	for _, q := range account.Queues {
+		delete(q.Tags, createToken)
 		add("queue %s %s %v %v %v", q.Name, q.Status, q.Tags, slices.Sorted(slices.Values(q.GroupIDs)), q.Slurm.Settings)
 	}
 	for _, t := range account.Templates {

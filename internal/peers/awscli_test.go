@@ -183,9 +183,14 @@ func TestAWSCLIReadsTheAccount(t *testing.T) {
 	aws.shows("ec2 describe-capacity-reservations", "CapacityReservations[].State", "active scheduled payment-pending active active scheduled")
 	aws.shows("ec2 describe-capacity-blocks", "CapacityBlocks[0].CapacityReservationIds", awssim.ActiveBlock)
 
+	aws.cloud.AWS.AddGroup(awssim.ResearchCluster, "login", func(g *awssim.Group) { g.Scaling.Min = 2 })
+	aws.shows("ec2 describe-instances --filters Name=tag-key,Values=aws:pcs:compute-node-group-id", "Reservations[].Instances[].State.Name", "running running")
+
 	aws.shows("iam get-instance-profile --instance-profile-name by-path", "InstanceProfile.Roles[].Path", "/aws-pcs/")
 	aws.fails("iam get-instance-profile --instance-profile-name none", "NoSuchEntity")
 	aws.shows("sts get-caller-identity", "Account", awssim.AccountID)
 	aws.shows("sts assume-role --role-session-name peer --role-arn arn:aws:iam::123456789012:role/admin",
 		"AssumedRoleUser.Arn", "arn:aws:sts::123456789012:assumed-role/admin/peer")
+	aws.shows("sts assume-role-with-web-identity --web-identity-token token --role-session-name ci --role-arn arn:aws:iam::123456789012:role/admin",
+		"AssumedRoleUser.Arn", "arn:aws:sts::123456789012:assumed-role/admin/ci")
 }

@@ -54,7 +54,7 @@ func argumentCases(t *testing.T, cloud *acctest.Cloud) map[string]argumentCase {
 	return map[string]argumentCase{
 		"hpc_cluster": {
 			start:    object{"name": "main", "size": "SMALL", "slurm_version": "25.11", "subnet_id": awssim.SubnetA, "security_group_ids": []string{awssim.SecurityGroup}},
-			importID: joined("/", "name"),
+			importID: joined("/", "name"), replacing: "[change-loses-data]",
 			edits: []edit{
 				{path: "accounting.mode", value: "STANDARD", sent: `"mode":"STANDARD"`},
 				{path: "accounting.default_purge_time_in_days", value: 33, sent: `"defaultPurgeTimeInDays":33`},

@@ -10,18 +10,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/perrun"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
@@ -36,19 +35,20 @@ type Config struct {
 	Region  string
 	Profile string
 	// MaxRetries is nil for the default.
-	MaxRetries  *int
-	AssumeRole  AssumeRole
-	Endpoints   Endpoints
-	DefaultTags map[string]string
+	MaxRetries *int
+	// WebIdentity is assumed first, if both are set.
+	WebIdentity                        WebIdentity
+	AssumeRole                         AssumeRole
+	Endpoints                          Endpoints
+	DefaultTags                        map[string]string
+	IgnoredTags                        pcs.TagFilter
+	AllowedAccounts, ForbiddenAccounts []string
 	// AppID is added to the user agent.
 	AppID string
 }
 
-// AssumeRole is a role to assume, if RoleARN is set.
-type AssumeRole struct {
-	RoleARN, SessionName, ExternalID string
-	Duration                         time.Duration
-}
+// RestrictsAccounts reports whether the credentials must be checked before any other call.
+func (c Config) RestrictsAccounts() bool { return len(c.AllowedAccounts)+len(c.ForbiddenAccounts) > 0 }
 
 // Endpoints are URLs in place of AWS's own.
 type Endpoints struct{ PCS, EC2, IAM, STS string }
@@ -94,6 +94,9 @@ func (c *Connector) Connect(ctx context.Context) (*Client, error) {
 		if _, err := client.credentials.Retrieve(ctx); err != nil {
 			return nil, fmt.Errorf("getting AWS credentials (to plan without them, set offline = true): %w", explain(err))
 		}
+		if err := client.checkAccount(ctx, c.Config); err != nil {
+			return nil, err
+		}
 		return client, nil
 	})
 }
@@ -101,17 +104,19 @@ func (c *Connector) Connect(ctx context.Context) (*Client, error) {
 // Client is safe for concurrent use.
 type Client struct {
 	pcs *pcsapi.Client
-	// pcsReads also retries a conflict, which PCS declares on reads too. Writes wait theirs out: see write.
-	pcsReads *pcsapi.Client
-	ec2      ec2Operations
-	iam      iamOperations
-	sts      *sts.Client
+	// pcsRetrying also repeats a call after a conflict. That suits reads and tags; other writes must be built anew: see change.
+	pcsRetrying *pcsapi.Client
+	ec2         ec2Operations
+	iam         iamOperations
+	sts         *sts.Client
 
 	region      string
 	credentials aws.CredentialsProvider
 	defaultTags map[string]string
 	clock       serverClock
 	locks       perrun.Locks
+	deletes     deleteActivity
+	applying    atomic.Bool
 
 	clusters     perrun.Cache[string, pcs.Cluster]
 	groups       perrun.Cache[pcs.Ref, pcs.Group]
@@ -124,6 +129,7 @@ type Client struct {
 	specs        perrun.Cache[string, hardware.Spec]
 	profiles     perrun.Cache[string, pcs.Profile]
 	reservations perrun.Cache[string, pcs.Reservation]
+	instances    perrun.Cache[string, []pcs.Instance]
 	account      perrun.Cache[struct{}, string]
 }
 
@@ -137,22 +143,27 @@ func newClient(sdk aws.Config, settings Config) *Client {
 		attempts = *settings.MaxRetries + 1
 	}
 	sdk.RetryMaxAttempts = attempts
-	sdk.Retryer = func() aws.Retryer { return newRetryer(attempts) }
 	sdk.AppID = cmp.Or(sdk.AppID, settings.AppID)
-	sdk.APIOptions = append(sdk.APIOptions, client.clock.observe, logCalls, noteUncertainty)
+	sdk.APIOptions = append(sdk.APIOptions, client.clock.observe, logCalls, noteWrites)
 
 	newSTS := func() *sts.Client {
 		return sts.NewFromConfig(sdk, func(o *sts.Options) { override(&o.BaseEndpoint, settings.Endpoints.STS) })
 	}
-	if role := settings.AssumeRole; role.RoleARN != "" {
-		sdk.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(newSTS(), role.RoleARN, func(o *stscreds.AssumeRoleOptions) {
-			o.RoleSessionName, o.Duration, o.ExternalID = role.SessionName, role.Duration, optional(role.ExternalID)
-		}))
+	use := func(credentials aws.CredentialsProvider) {
+		sdk.Credentials = credentials
+		sdk.Retryer = func() aws.Retryer { return newRetryer(attempts, renewer(credentials)) }
+	}
+	use(sdk.Credentials)
+	if settings.WebIdentity.ARN != "" {
+		use(aws.NewCredentialsCache(settings.WebIdentity.provider(newSTS())))
+	}
+	if settings.AssumeRole.ARN != "" {
+		use(aws.NewCredentialsCache(settings.AssumeRole.provider(newSTS())))
 	}
 	client.credentials = sdk.Credentials
 	client.sts = newSTS()
 	client.pcs = pcsapi.NewFromConfig(sdk, func(o *pcsapi.Options) { override(&o.BaseEndpoint, settings.Endpoints.PCS) })
-	client.pcsReads = pcsapi.New(client.pcs.Options(), func(o *pcsapi.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, codeConflict) })
+	client.pcsRetrying = pcsapi.New(client.pcs.Options(), func(o *pcsapi.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, codeConflict) })
 	client.ec2 = newEC2Operations(ec2.NewFromConfig(sdk, func(o *ec2.Options) { override(&o.BaseEndpoint, settings.Endpoints.EC2) }))
 	client.iam = newIAMOperations(iam.NewFromConfig(sdk, func(o *iam.Options) { override(&o.BaseEndpoint, settings.Endpoints.IAM) }))
 	return client
@@ -181,28 +192,3 @@ func orZero[T any](pointer *T) (value T) {
 
 // Now is the time on AWS's clock, as of its last reply. Blocks end by that clock, not by the caller's.
 func (c *Client) Now() time.Time { return c.clock.now() }
-
-// CheckReach refuses an ARN in another region or account, where "not found" would not mean "deleted".
-func (c *Client) CheckReach(ctx context.Context, arn pcs.ARN) error {
-	if arn.Region != c.region {
-		return fmt.Errorf("it is in %s, and the provider is configured for %s", arn.Region, c.region)
-	}
-	account, err := c.account.Get(ctx, struct{}{}, func(ctx context.Context) (string, error) {
-		out, err := c.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
-		// STS may be out of reach in a private network. PCS's own answer then stands.
-		if _, unreachable := errors.AsType[*smithyhttp.RequestSendError](err); unreachable && ctx.Err() == nil {
-			return "", nil
-		}
-		if err != nil {
-			return "", explain(err)
-		}
-		return aws.ToString(out.Account), nil
-	})
-	if err != nil {
-		return fmt.Errorf("checking that the credentials are for account %s: %w", arn.Account, err)
-	}
-	if account != "" && account != arn.Account {
-		return fmt.Errorf("it is in account %s, and the credentials are for %s", arn.Account, account)
-	}
-	return nil
-}

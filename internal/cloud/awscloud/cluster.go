@@ -27,18 +27,15 @@ func (c *Client) TaggedCluster(ctx context.Context, ref pcs.Ref) (pcs.Cluster, e
 
 // CurrentCluster reads a cluster afresh, once any operation on it is over.
 func (c *Client) CurrentCluster(ctx context.Context, nameOrID string) (cluster pcs.Cluster, err error) {
-	err = poll.Until(ctx, func() (err error) {
+	err = waitWhileBusy(ctx, false, func() (_ pcs.Object, err error) {
 		cluster, err = c.fetchCluster(ctx, nameOrID)
-		if err == nil && cluster.Status.Busy() {
-			return poll.NotYet("%s is %s", cluster.Label(), cluster.Status)
-		}
-		return err
+		return cluster.Object, err
 	})
 	return cluster, err
 }
 
 func (c *Client) fetchCluster(ctx context.Context, nameOrID string) (pcs.Cluster, error) {
-	out, err := c.pcsReads.GetCluster(ctx, &pcsapi.GetClusterInput{ClusterIdentifier: &nameOrID})
+	out, err := c.pcsRetrying.GetCluster(ctx, &pcsapi.GetClusterInput{ClusterIdentifier: &nameOrID})
 	if err != nil {
 		return pcs.Cluster{}, c.readError(ctx, pcs.ClusterRef(nameOrID), err)
 	}
@@ -61,19 +58,20 @@ func (c *Client) CreateCluster(ctx context.Context, wanted pcs.Cluster) (pcs.Obj
 		return pcs.Object{}, err
 	}
 	defer release()
-	return c.create(ctx, wanted.Object, func(ctx context.Context) (pcs.Object, error) {
+	return c.create(ctx, wanted.Object, func(ctx context.Context, tags pcs.Tags) (pcs.Object, error) {
+		wanted.Tags = tags
 		out, err := c.pcs.CreateCluster(ctx, createClusterInput(wanted))
 		if err != nil {
-			return pcs.Object{}, err
+			return pcs.Object{}, c.explainWrite(ctx, err, "")
 		}
-		made, err := clusterFromAPI(out.Cluster)
-		return made.Object, err
+		created, err := clusterFromAPI(out.Cluster)
+		return created.Object, err
 	})
 }
 
-// UpdateCluster applies an edit to a fresh reading of a cluster.
+// UpdateCluster applies an edit to a fresh reading of a cluster. An upgrade takes several updates, each over a reading of its own.
 func (c *Client) UpdateCluster(ctx context.Context, ref pcs.Ref, edit func(*pcs.Cluster) error) error {
-	return c.exclusively(ctx, ref, func() error {
+	return c.change(ctx, ref, func() error {
 		remote, err := c.fetchTaggedCluster(ctx, ref.Cluster)
 		if err != nil {
 			return err
@@ -82,61 +80,60 @@ func (c *Client) UpdateCluster(ctx context.Context, ref pcs.Ref, edit func(*pcs.
 		if err := edit(&next); err != nil {
 			return err
 		}
-		if err := c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.stepCluster(ctx, remote, next) }); err != nil {
-			return err
+		steps := remote.StepsTo(next)
+		if len(steps) == 0 && remote.Status.Failed() {
+			steps = []pcs.Cluster{next}
 		}
-		result, err := c.fetchTaggedCluster(ctx, ref.Cluster)
-		if err != nil {
-			return err
-		}
-		return rolledBack(result.Object, len(result.StepsTo(next)) == 0)
+		return c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.sendFirstStep(ctx, remote, steps) })
 	})
 }
 
-func (c *Client) stepCluster(ctx context.Context, remote, next pcs.Cluster) error {
-	steps := remote.StepsTo(next)
-	if len(steps) == 0 && remote.Status.Failed() {
-		steps = []pcs.Cluster{next}
-	}
-	for _, step := range steps {
-		if err := c.waitChildrenActive(ctx, remote.ID); err != nil {
-			return err
-		}
-		err := c.update(ctx, remote.Object, func() error {
-			_, err := c.pcs.UpdateCluster(ctx, updateClusterInput(remote, step))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		remote = step
-	}
-	return nil
-}
-
-func (c *Client) waitChildrenActive(ctx context.Context, clusterID string) error {
-	return poll.Until(ctx, func() error {
-		objects, err := c.fetchNeighbours(ctx, clusterID)
-		if err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(objects, isBusy); i >= 0 {
-			return poll.NotYet("%s is %s", objects[i].Label(), objects[i].Status)
-		}
-		for _, object := range objects {
-			if object.Kind != pcs.KindCluster && object.Status.Failed() {
-				return fmt.Errorf("%s is %s, and PCS updates a cluster only while all its groups and queues are ACTIVE. "+
-					"Repair or delete it first, with -target if need be", object.Label(), object.Status)
-			}
-		}
+func (c *Client) sendFirstStep(ctx context.Context, remote pcs.Cluster, steps []pcs.Cluster) error {
+	if len(steps) == 0 {
 		return nil
+	}
+	if err := c.requireActiveChildren(ctx, remote.ID); err != nil {
+		return err
+	}
+	if _, err := c.pcs.UpdateCluster(ctx, updateClusterInput(remote, steps[0])); err != nil {
+		return explain(err)
+	}
+	var result pcs.Cluster
+	err := waitActive(ctx, func() (_ pcs.Object, err error) {
+		result, err = c.fetchCluster(ctx, remote.ID)
+		return result.Object, err
 	})
+	tookEffect := len(result.StepsTo(steps[0])) == 0
+	switch {
+	case err != nil:
+		return err
+	case len(steps) == 1:
+		return rolledBack(result.Object, tookEffect)
+	case !tookEffect:
+		return fmt.Errorf("a step of the upgrade did not take effect: %w", failure(result.Object))
+	default:
+		return poll.NotYet("%s has more steps of its upgrade to take", remote.Label())
+	}
+}
+
+func (c *Client) requireActiveChildren(ctx context.Context, clusterID string) error {
+	objects, err := c.fetchNeighbours(ctx, clusterID)
+	if i := slices.IndexFunc(objects, isBusy); i >= 0 {
+		return poll.NotYet("%s is %s", objects[i].Label(), objects[i].Status)
+	}
+	for _, object := range objects {
+		if object.Kind != pcs.KindCluster && object.Status.Failed() {
+			return fmt.Errorf("%s is %s, and PCS updates a cluster only while all its groups and queues are ACTIVE. "+
+				"Repair or delete it first, with -target if need be", object.Label(), object.Status)
+		}
+	}
+	return err
 }
 
 // DeleteCluster deletes a cluster, which must be empty.
 func (c *Client) DeleteCluster(ctx context.Context, ref pcs.Ref) error {
-	return c.remove(ctx, ref, nothingToPrepare, func() error {
+	return c.remove(ctx, ref, func() error {
 		_, err := c.pcs.DeleteCluster(ctx, &pcsapi.DeleteClusterInput{ClusterIdentifier: &ref.Cluster})
-		return err
+		return explain(err)
 	})
 }

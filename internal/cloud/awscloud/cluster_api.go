@@ -78,7 +78,7 @@ func createClusterInput(cluster pcs.Cluster) *pcsapi.CreateClusterInput {
 			Accounting:                 accountingRequest(config.Accounting),
 			SlurmRest:                  (*pcstypes.SlurmRestRequest)(config.SlurmRest),
 		},
-		Tags: nonEmpty(cluster.Tags),
+		Tags: cluster.Tags,
 	}
 }
 

@@ -3,17 +3,15 @@ package awscloud
 import (
 	"cmp"
 	"context"
-	"strings"
-	"time"
+	"errors"
+	"fmt"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
-
-// iamLag is how long a new instance profile may take to reach PCS.
-const iamLag = 2 * time.Minute
 
 // Group reads a node group as PCS has it, with its tags.
 func (c *Client) Group(ctx context.Context, ref pcs.Ref) (pcs.Group, error) {
@@ -48,7 +46,7 @@ func (c *Client) fetchGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, error)
 }
 
 func (c *Client) fetchBareGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, error) {
-	out, err := c.pcsReads.GetComputeNodeGroup(ctx, &pcsapi.GetComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
+	out, err := c.pcsRetrying.GetComputeNodeGroup(ctx, &pcsapi.GetComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
 	if err != nil {
 		return pcs.Group{}, c.readError(ctx, ref, err)
 	}
@@ -65,64 +63,67 @@ func (c *Client) CreateGroup(ctx context.Context, desired pcs.Group) (pcs.Object
 	if err != nil {
 		return pcs.Object{}, err
 	}
-	return c.create(ctx, wanted.Object, func(ctx context.Context) (made pcs.Object, err error) {
-		err = c.retryNewProfile(ctx, wanted.ProfileARN, func() error {
-			out, err := c.pcs.CreateComputeNodeGroup(ctx, createGroupInput(wanted))
-			if err != nil {
-				return err
-			}
-			group, err := groupFromAPI(out.ComputeNodeGroup)
-			made = group.Object
-			return err
-		})
-		return made, err
-	})
-}
-
-// retryNewProfile repeats a call that PCS refuses over an instance profile which IAM has only just created.
-func (c *Client) retryNewProfile(ctx context.Context, profileARN string, send func() error) error {
-	return poll.Retry(ctx, iamLag, send, func(err error) bool {
-		if !hasCode(err, codeValidation) || !strings.Contains(strings.ToLower(err.Error()), "profile") {
-			return false
+	return c.create(ctx, wanted.Object, func(ctx context.Context, tags pcs.Tags) (pcs.Object, error) {
+		wanted.Tags = tags
+		out, err := c.pcs.CreateComputeNodeGroup(ctx, createGroupInput(wanted))
+		if err != nil {
+			return pcs.Object{}, c.explainWrite(ctx, err, wanted.ProfileARN)
 		}
-		profile, err := c.Profile(ctx, profileARN)
-		return err == nil && c.Now().Sub(profile.Created) < iamLag
+		created, err := groupFromAPI(out.ComputeNodeGroup)
+		return created.Object, err
 	})
 }
 
 // UpdateGroup applies an edit to the desired form of a group that it has just read.
-func (c *Client) UpdateGroup(ctx context.Context, ref pcs.Ref, edit func(desired *pcs.Group) error) error {
-	return c.editRemoteGroup(ctx, ref, func(remote pcs.Group) (pcs.Group, error) {
+// It refuses if the write would do a harm that the plan, which leads from before to after, did not show.
+func (c *Client) UpdateGroup(ctx context.Context, before, after pcs.Group, edit func(desired *pcs.Group) error) error {
+	return c.editRemoteGroup(ctx, before.Ref(), func(remote pcs.Group) (pcs.Group, error) {
 		desired := remote.Desired()
 		if err := edit(&desired); err != nil {
 			return pcs.Group{}, err
 		}
-		return c.remoteForm(ctx, desired, remote)
+		next, err := c.remoteForm(ctx, desired, remote)
+		if err != nil {
+			return pcs.Group{}, err
+		}
+		return next, pcs.GroupWrite{Before: before, After: after, Remote: remote, Next: next}.Check()
 	})
 }
 
 // editRemoteGroup is the one path by which a group changes.
 func (c *Client) editRemoteGroup(ctx context.Context, ref pcs.Ref, edit func(remote pcs.Group) (pcs.Group, error)) error {
-	return c.exclusively(ctx, ref, func() error {
+	// lostBlock is set once PCS has refused to keep the group on a block that EC2 does not find, and no instance runs.
+	lostBlock := false
+	return c.change(ctx, ref, func() error {
 		remote, err := c.fetchGroup(ctx, ref)
 		if err != nil {
 			return err
 		}
 		next, err := edit(remote)
-		if err == nil && needsUpdate(remote, next) {
-			next, err = c.parkIfDead(ctx, next)
+		if err != nil {
+			return err
+		}
+		var block pcs.Reservation
+		if needsUpdate(remote, next) {
+			block, err = c.deadBlockOf(ctx, remote, next)
+		}
+		parks := block.Ended() || block.Dead() && (remote.Max == 0 || lostBlock)
+		if parks {
+			next, err = c.park(ctx, next)
 		}
 		if err != nil {
 			return err
 		}
-		if err := c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.moveGroup(ctx, remote, next) }); err != nil {
+		err = c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.moveGroup(ctx, remote, next) })
+		if parks || !block.Dead() || !hasCode(err, codeValidation) {
 			return err
 		}
-		result, err := c.fetchGroup(ctx, ref)
-		if err != nil {
-			return err
+		if instances, readErr := c.CurrentInstances(ctx, remote.ID); readErr != nil || len(instances) > 0 {
+			return fmt.Errorf("%w. EC2 does not find the group's block, %s, but instances may still run on it, so the group was not parked. "+
+				"Wait until they end, or take the block away in the configuration", errors.Join(err, readErr), block.ID)
 		}
-		return rolledBack(result.Object, result.SameConfiguration(next))
+		lostBlock = true
+		return poll.NotYet("PCS does not keep %s on %s", remote.Label(), block.ID)
 	})
 }
 
@@ -155,37 +156,50 @@ func (c *Client) sendGroup(ctx context.Context, remote, next pcs.Group) error {
 	if err != nil {
 		return err
 	}
-	return c.update(ctx, remote.Object, func() error {
-		return c.retryNewProfile(ctx, next.ProfileARN, func() error {
-			input := updateGroupInput(remote, next, cluster)
-			_, err := c.pcs.UpdateComputeNodeGroup(ctx, input)
-			// How a lifecycle stage is cleared is not documented: try an empty list, then none.
-			if hasCode(err, codeValidation) && omitEmptyStages(input) {
-				input.ClientToken = nil
-				_, err = c.pcs.UpdateComputeNodeGroup(ctx, input)
-			}
-			return err
-		})
+	input := updateGroupInput(remote, next, cluster)
+	if _, err := c.pcs.UpdateComputeNodeGroup(ctx, input); err != nil {
+		return c.explainWrite(ctx, err, aws.ToString(input.IamInstanceProfileArn))
+	}
+	var result pcs.Group
+	err = waitActive(ctx, func() (_ pcs.Object, err error) {
+		result, err = c.fetchBareGroup(ctx, remote.Ref())
+		return result.Object, err
 	})
+	if err != nil {
+		return err
+	}
+	// The template's id and version show whether the group is on the copy.
+	result.Copy = next.Copy
+	if err := rolledBack(result.Object, result.Template == next.Template && result.SameConfiguration(next)); err != nil {
+		return err
+	}
+	if result.Lifecycle.KeptStage(next.Lifecycle) {
+		return errors.New("PCS kept a lifecycle stage that the update left out, and it takes no empty one. " +
+			"Give the stage a script that does nothing, or replace the group")
+	}
+	return nil
 }
 
 // DeleteGroup takes a group out of its queues, and deletes it and its copy of a template.
 func (c *Client) DeleteGroup(ctx context.Context, ref pcs.Ref, mayHaveCopy bool) error {
-	prepare := func() error {
+	err := c.remove(ctx, ref, func() error {
 		remote, err := c.fetchGroup(ctx, ref)
-		if err == nil {
-			err = c.leaveQueues(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if err := c.leaveQueues(ctx, ref); err != nil {
+			return err
 		}
 		// Once the group is gone, only an association would come back for its copy.
 		mayHaveCopy = mayHaveCopy || remote.MayHaveCopy()
-		if err == nil && mayHaveCopy && remote.Tags.BlockOwner() == "" {
-			mayHaveCopy, err = false, c.deleteCopy(ctx, remote.ID)
+		if mayHaveCopy && remote.Tags.BlockOwner() == "" {
+			if err := c.deleteCopy(ctx, remote.ID); err != nil {
+				return err
+			}
+			mayHaveCopy = false
 		}
-		return err
-	}
-	err := c.remove(ctx, ref, prepare, func() error {
-		_, err := c.pcs.DeleteComputeNodeGroup(ctx, &pcsapi.DeleteComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
-		return err
+		_, err = c.pcs.DeleteComputeNodeGroup(ctx, &pcsapi.DeleteComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
+		return explain(err)
 	})
 	if IgnoreNotFound(err) != nil || !mayHaveCopy {
 		return err

@@ -58,7 +58,7 @@ func createGroupInput(group pcs.Group) *pcsapi.CreateComputeNodeGroupInput {
 		ScalingConfiguration:  scalingToAPI(group),
 		PurchaseOption:        pcstypes.PurchaseOption(group.PurchaseOption),
 		SpotOptions:           spotToAPI(group),
-		Tags:                  nonEmpty(group.Tags),
+		Tags:                  group.Tags,
 	}
 	for _, instanceType := range group.InstanceTypes {
 		input.InstanceConfigs = append(input.InstanceConfigs, pcstypes.InstanceConfig{InstanceType: &instanceType})
@@ -67,7 +67,7 @@ func createGroupInput(group pcs.Group) *pcsapi.CreateComputeNodeGroupInput {
 		input.SlurmConfiguration = (*pcstypes.ComputeNodeGroupSlurmConfigurationRequest)(groupConfiguration(pcs.Group{}, group))
 	}
 	if !group.Lifecycle.Empty() {
-		input.NodeLifecycleActions = (*pcstypes.NodeLifecycleActionsRequest)(lifecycleToAPI(pcs.Lifecycle{}, group.Lifecycle))
+		input.NodeLifecycleActions = (*pcstypes.NodeLifecycleActionsRequest)(lifecycleToAPI(group.Lifecycle))
 	}
 	return input
 }
@@ -97,7 +97,7 @@ func updateGroupInput(remote, next pcs.Group, cluster pcs.Cluster) *pcsapi.Updat
 		input.AmiId = &next.AMI
 	}
 	if !remote.Lifecycle.Equal(next.Lifecycle) || retrying && !next.Lifecycle.Empty() {
-		input.NodeLifecycleActions = lifecycleToAPI(remote.Lifecycle, next.Lifecycle)
+		input.NodeLifecycleActions = lifecycleToAPI(next.Lifecycle)
 	}
 	if !remote.Custom.Equal(next.Custom) || remote.IdleSeconds != next.IdleSeconds || retrying && !next.Custom.Empty() {
 		input.SlurmConfiguration = groupConfiguration(remote, next)
@@ -159,18 +159,19 @@ func scriptsFromAPI(list []pcstypes.NodeLifecycleScript) []pcs.Script {
 	return scripts
 }
 
-func lifecycleToAPI(remote, next pcs.Lifecycle) *pcstypes.UpdateNodeLifecycleActionsRequest {
+func lifecycleToAPI(next pcs.Lifecycle) *pcstypes.UpdateNodeLifecycleActionsRequest {
 	return &pcstypes.UpdateNodeLifecycleActionsRequest{
 		ScriptCachingPolicy: pcstypes.ScriptCachingPolicy(next.CachingPolicy),
 		Stages: &pcstypes.NodeLifecycleStages{
-			NodeBootstrapped: scriptsToAPI(remote.Bootstrapped, next.Bootstrapped),
-			NodeReady:        scriptsToAPI(remote.Ready, next.Ready),
+			NodeBootstrapped: scriptsToAPI(next.Bootstrapped),
+			NodeReady:        scriptsToAPI(next.Ready),
 		},
 	}
 }
 
-func scriptsToAPI(old, scripts []pcs.Script) []pcstypes.NodeLifecycleScript {
-	if len(old)+len(scripts) == 0 {
+// scriptsToAPI leaves an empty stage out, since PCS refuses an empty list.
+func scriptsToAPI(scripts []pcs.Script) []pcstypes.NodeLifecycleScript {
+	if len(scripts) == 0 {
 		return nil
 	}
 	list := make([]pcstypes.NodeLifecycleScript, len(scripts))
@@ -183,18 +184,4 @@ func scriptsToAPI(old, scripts []pcs.Script) []pcstypes.NodeLifecycleScript {
 		}
 	}
 	return list
-}
-
-// omitEmptyStages reports whether the request had any.
-func omitEmptyStages(input *pcsapi.UpdateComputeNodeGroupInput) (changed bool) {
-	if input.NodeLifecycleActions == nil {
-		return false
-	}
-	stages := input.NodeLifecycleActions.Stages
-	for _, stage := range []*[]pcstypes.NodeLifecycleScript{&stages.NodeBootstrapped, &stages.NodeReady} {
-		if *stage != nil && len(*stage) == 0 {
-			*stage, changed = nil, true
-		}
-	}
-	return changed
 }

@@ -14,10 +14,18 @@ import (
 
 // remoteForm decides what to send to PCS for a desired group: the group as it is, or linked, parked, or with its edit deferred.
 func (c *Client) remoteForm(ctx context.Context, desired, remote pcs.Group) (pcs.Group, error) {
+	// An edit that leaves the capacity alone leaves the group's block alone too, whatever has become of either.
+	if desired.PurchaseOption == pcs.CapacityBlock && remote.PurchaseOption == pcs.CapacityBlock && remote.RunsOn(desired.Capacity) {
+		desired.Capacity, desired.Copy = remote.Capacity, remote.Copy
+		return desired, nil
+	}
 	// Whether PCS takes an alias is not documented, and it would not follow one anyway.
 	resolves := desired.Template.IsAlias() && desired.Template != remote.Template
 	if desired.PurchaseOption != pcs.CapacityBlock && !resolves {
 		return desired, nil
+	}
+	if desired.Template != remote.Desired().Template {
+		c.AwaitTemplate(ctx, desired.Template)
 	}
 	template, err := c.requireTemplate(ctx, desired.Template)
 	if err != nil {
@@ -50,6 +58,8 @@ func (c *Client) associatedForm(ctx context.Context, desired, remote pcs.Group, 
 	case remote.Linked() && remote.RunsOn(desired.Capacity):
 		desired.Copy = remote.Copy
 		return desired, nil
+	case remote.Linked() && block.State == pcs.StateGone:
+		return desired.DeferEdit(remote), nil
 	case block.Dead():
 		return desired.Park(template), nil
 	}
@@ -68,24 +78,37 @@ func (c *Client) associatedForm(ctx context.Context, desired, remote pcs.Group, 
 	}
 }
 
-// parkIfDead parks a group that is about to be updated on a dead block, since PCS may refuse any update that names one.
-func (c *Client) parkIfDead(ctx context.Context, next pcs.Group) (pcs.Group, error) {
+// deadBlockOf returns the block that an update would leave a group on, if it is dead: PCS may refuse any
+// update that names one. It passes over a block that is new to a group with capacity, which a typing mistake must not park.
+func (c *Client) deadBlockOf(ctx context.Context, remote, next pcs.Group) (pcs.Reservation, error) {
 	// A group that is another tool's and has no association is not ours to park.
 	if next.PurchaseOption != pcs.CapacityBlock || !next.Linked() && next.Tags.PurchaseOption() != pcs.CapacityBlock {
-		return next, nil
+		return pcs.Reservation{}, nil
 	}
-	desired := next.Desired()
-	reservationID := next.Copy.ReservationID
-	if !next.Linked() {
-		template, err := c.Template(ctx, desired.Template)
-		if err != nil || template.ReservationID == "" {
-			return next, err
-		}
-		reservationID = template.ReservationID
+	id, err := c.targetOf(ctx, next)
+	if err != nil || id == "" {
+		return pcs.Reservation{}, err
 	}
-	if block, err := c.fetchReservation(ctx, reservationID); err != nil || !block.Dead() {
-		return next, err
+	if present, err := c.targetOf(ctx, remote); err != nil || present != id && remote.Max > 0 {
+		return pcs.Reservation{}, err
 	}
+	if block, err := c.fetchReservation(ctx, id); err != nil || block.Dead() {
+		return block, err
+	}
+	return pcs.Reservation{}, nil
+}
+
+// targetOf is the reservation that a group in its remote form launches into, if any.
+func (c *Client) targetOf(ctx context.Context, group pcs.Group) (string, error) {
+	if group.Copy.Exists() || !group.Template.Exists() {
+		return group.Copy.ReservationID, nil
+	}
+	template, err := c.Template(ctx, group.Template)
+	return template.ReservationID, err
+}
+
+func (c *Client) park(ctx context.Context, group pcs.Group) (pcs.Group, error) {
+	desired := group.Desired()
 	template, err := c.requireTemplate(ctx, desired.Template)
 	return desired.Park(template), err
 }
@@ -97,9 +120,6 @@ type Association struct {
 	Owner         string
 	ReservationID string
 }
-
-// handoverTime is how long a new association waits for one with another block to be destroyed in the same run.
-const handoverTime = 8 * time.Second
 
 var errContested = errors.New("the group has another association")
 
@@ -117,7 +137,7 @@ func (c *Client) Link(ctx context.Context, link Association, admit func(remote p
 	return poll.Until(ctx, func() error {
 		return c.editRemoteGroup(ctx, link.Group, func(remote pcs.Group) (pcs.Group, error) {
 			contested, err := c.contested(ctx, remote, link)
-			if contested && time.Since(start) < handoverTime {
+			if contested && c.deletes.mayFollow(start) {
 				return remote, poll.NotYet("%w", errContested)
 			}
 			if err == nil {

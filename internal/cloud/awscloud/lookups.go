@@ -19,7 +19,7 @@ import (
 func (c *Client) Subnets(ctx context.Context, ids []string) ([]pcs.Subnet, error) {
 	return c.subnets.Get(ctx, strings.Join(ids, " "), func(ctx context.Context) ([]pcs.Subnet, error) {
 		subnets := make([]pcs.Subnet, len(ids))
-		err := poll.Retry(ctx, consistencyLag, func() error { return c.fillSubnets(ctx, ids, subnets) }, isNotFound)
+		err := poll.Retry(ctx, c.newObjectLag(), func() error { return c.fillSubnets(ctx, ids, subnets) }, isNotFound)
 		if err != nil && !isNotFound(err) {
 			return nil, err
 		}
@@ -30,7 +30,7 @@ func (c *Client) Subnets(ctx context.Context, ids []string) ([]pcs.Subnet, error
 func (c *Client) fillSubnets(ctx context.Context, ids []string, subnets []pcs.Subnet) error {
 	found := map[string]pcs.Subnet{}
 	// A filter, unlike a list of ids, answers for the rest when one is missing.
-	pages := ec2.NewDescribeSubnetsPaginator(c.ec2, &ec2.DescribeSubnetsInput{Filters: []ec2types.Filter{{Name: aws.String("subnet-id"), Values: ids}}})
+	pages := ec2.NewDescribeSubnetsPaginator(c.ec2, &ec2.DescribeSubnetsInput{Filters: []ec2types.Filter{filter("subnet-id", ids...)}})
 	err := eachPage(ctx, pages, func(page *ec2.DescribeSubnetsOutput) {
 		for _, in := range page.Subnets {
 			found[aws.ToString(in.SubnetId)] = pcs.Subnet{
@@ -56,7 +56,7 @@ func (c *Client) Zones(ctx context.Context, instanceType string) ([]string, erro
 		var zones []string
 		pages := ec2.NewDescribeInstanceTypeOfferingsPaginator(c.ec2, &ec2.DescribeInstanceTypeOfferingsInput{
 			LocationType: ec2types.LocationTypeAvailabilityZone,
-			Filters:      []ec2types.Filter{{Name: aws.String("instance-type"), Values: []string{instanceType}}},
+			Filters:      []ec2types.Filter{filter("instance-type", instanceType)},
 		})
 		err := eachPage(ctx, pages, func(page *ec2.DescribeInstanceTypeOfferingsOutput) {
 			for _, offering := range page.InstanceTypeOfferings {
@@ -112,20 +112,24 @@ func specFromAPI(in ec2types.InstanceTypeInfo) hardware.Spec {
 
 // Profile reads an instance profile by its ARN. One that does not exist comes back Missing.
 func (c *Client) Profile(ctx context.Context, arn string) (pcs.Profile, error) {
-	return c.profiles.Get(ctx, arn, func(ctx context.Context) (pcs.Profile, error) {
-		out, err := c.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: aws.String(arn[strings.LastIndex(arn, "/")+1:])})
-		switch {
-		case hasCode(err, "NoSuchEntity"):
-			return pcs.Profile{Missing: true}, nil
-		case err != nil:
-			return pcs.Profile{}, explain(err)
-		case out.InstanceProfile == nil:
-			return pcs.Profile{}, errEmptyReply
-		}
-		profile := pcs.Profile{Created: aws.ToTime(out.InstanceProfile.CreateDate)}
-		for _, role := range out.InstanceProfile.Roles {
-			profile.RoleName, profile.RolePath = aws.ToString(role.RoleName), aws.ToString(role.Path)
-		}
-		return profile, nil
-	})
+	return c.profiles.Get(ctx, arn, func(ctx context.Context) (pcs.Profile, error) { return c.fetchProfile(ctx, arn) })
+}
+
+func (c *Client) fetchProfile(ctx context.Context, arn string) (pcs.Profile, error) {
+	out, err := c.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: aws.String(arn[strings.LastIndex(arn, "/")+1:])})
+	switch {
+	case hasCode(err, "NoSuchEntity"):
+		return pcs.Profile{Missing: true}, nil
+	case err != nil:
+		return pcs.Profile{}, explain(err)
+	case out.InstanceProfile == nil:
+		return pcs.Profile{}, errEmptyReply
+	}
+	profile := pcs.Profile{Created: aws.ToTime(out.InstanceProfile.CreateDate)}
+	for _, role := range out.InstanceProfile.Roles {
+		profile.RoleName, profile.RolePath = aws.ToString(role.RoleName), aws.ToString(role.Path)
+	}
+	// A profile is created first and given its role after, so a new one without a role is not all there yet.
+	profile.Missing = profile.RoleName == "" && c.Now().Sub(profile.Created) < iamLag
+	return profile, nil
 }

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
+	"regexp"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -19,17 +20,23 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 )
 
-const (
-	defaultAttempts = 8
-	longestBackoff  = 20 * time.Second
-)
+const defaultAttempts = 8
 
-func newRetryer(attempts int) aws.Retryer {
-	return retry.NewStandard(func(o *retry.StandardOptions) {
+// retryer keeps the SDK's pace. It also honours PCS's retryAfterSeconds, which the SDK ignores.
+type retryer struct{ *retry.Standard }
+
+// newRetryer calls renew when AWS says that the credentials have expired, and tries again if that returns true.
+func newRetryer(attempts int, renew func() bool) aws.Retryer {
+	return retryer{retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts = attempts
-		o.Backoff = retry.BackoffDelayerFunc(retryDelay)
 		// The SDK's retry budget is shared by all resources of a run, and one bad minute would spend it.
 		o.RateLimiter = ratelimit.None
+		o.Retryables = slices.Insert(o.Retryables, 0, retry.IsErrorRetryable(retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
+			if hasCode(err, "ExpiredToken", "ExpiredTokenException", "RequestExpired") && renew() {
+				return aws.TrueTernary
+			}
+			return aws.UnknownTernary
+		})))
 		// A repeat is safe: it carries the same client token.
 		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
 			if _, garbled := errors.AsType[*smithy.DeserializationError](err); garbled {
@@ -37,16 +44,13 @@ func newRetryer(attempts int) aws.Retryer {
 			}
 			return aws.UnknownTernary
 		}))
-	})
+	})}
 }
 
-// retryDelay starts at a quarter of the SDK's delay, and honours PCS's retryAfterSeconds, which the SDK ignores.
-func retryDelay(attempt int, cause error) (time.Duration, error) {
-	const speedUp = 4
-	delay, err := retry.NewExponentialJitterBackoff(speedUp*longestBackoff).BackoffDelay(attempt, cause)
-	delay /= speedUp
+func (r retryer) RetryDelay(attempt int, cause error) (time.Duration, error) {
+	delay, err := r.Standard.RetryDelay(attempt, cause)
 	if throttled, ok := errors.AsType[*pcstypes.ThrottlingException](cause); ok {
-		delay = max(delay, min(time.Duration(aws.ToInt32(throttled.RetryAfterSeconds))*time.Second, longestBackoff))
+		delay = max(delay, min(time.Duration(aws.ToInt32(throttled.RetryAfterSeconds))*time.Second, retry.DefaultMaxBackoff))
 	}
 	return delay, err
 }
@@ -69,24 +73,26 @@ func (c *serverClock) observe(stack *middleware.Stack) error {
 		}), middleware.After)
 }
 
-type uncertainKey struct{}
+type writesKey struct{}
 
-// trackUncertainty returns a flag that is set once any attempt at a create ends in anything but
-// a plain refusal. The call's own error cannot tell, since it is only the last attempt's.
-func trackUncertainty(ctx context.Context) (context.Context, *atomic.Bool) {
-	uncertain := new(atomic.Bool)
-	return context.WithValue(ctx, uncertainKey{}, uncertain), uncertain
+// TrackWrites returns a context, and a function that reports whether any write under it ended in anything but a plain
+// refusal. A call's own error cannot tell, since it is only the last attempt's.
+func TrackWrites(ctx context.Context) (_ context.Context, mayHaveWritten func() bool) {
+	written := new(atomic.Bool)
+	return context.WithValue(ctx, writesKey{}, written), written.Load
 }
 
-func noteUncertainty(stack *middleware.Stack) error {
-	if !strings.HasPrefix(stack.ID(), "Create") {
+var writeOperation = regexp.MustCompile(`^(Create|Update|Delete|Tag|Untag)`)
+
+func noteWrites(stack *middleware.Stack) error {
+	if !writeOperation.MatchString(stack.ID()) {
 		return nil
 	}
-	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("NoteUncertainty",
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("NoteWrite",
 		func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
 			out, metadata, err := next.HandleDeserialize(ctx, in)
-			if uncertain, asked := ctx.Value(uncertainKey{}).(*atomic.Bool); asked && (err == nil || mayHaveTakenEffect(err)) {
-				uncertain.Store(true)
+			if written, tracked := ctx.Value(writesKey{}).(*atomic.Bool); tracked && (err == nil || mayHaveTakenEffect(err)) {
+				written.Store(true)
 			}
 			return out, metadata, err
 		}), middleware.Before)

@@ -143,21 +143,21 @@ func (c *Client) fetchList(ctx context.Context, scope pcs.Ref) ([]pcs.Object, er
 	size := aws.Int32(pageSize)
 	switch scope.Kind {
 	case pcs.KindCluster:
-		pages := pcsapi.NewListClustersPaginator(c.pcsReads, &pcsapi.ListClustersInput{MaxResults: size})
+		pages := pcsapi.NewListClustersPaginator(c.pcsRetrying, &pcsapi.ListClustersInput{MaxResults: size})
 		err = eachPage(ctx, pages, func(page *pcsapi.ListClustersOutput) {
 			for _, item := range page.Clusters {
 				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))
 			}
 		})
 	case pcs.KindGroup:
-		pages := pcsapi.NewListComputeNodeGroupsPaginator(c.pcsReads, &pcsapi.ListComputeNodeGroupsInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
+		pages := pcsapi.NewListComputeNodeGroupsPaginator(c.pcsRetrying, &pcsapi.ListComputeNodeGroupsInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
 		err = eachPage(ctx, pages, func(page *pcsapi.ListComputeNodeGroupsOutput) {
 			for _, item := range page.ComputeNodeGroups {
 				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))
 			}
 		})
 	case pcs.KindQueue:
-		pages := pcsapi.NewListQueuesPaginator(c.pcsReads, &pcsapi.ListQueuesInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
+		pages := pcsapi.NewListQueuesPaginator(c.pcsRetrying, &pcsapi.ListQueuesInput{ClusterIdentifier: &scope.Cluster, MaxResults: size})
 		err = eachPage(ctx, pages, func(page *pcsapi.ListQueuesOutput) {
 			for _, item := range page.Queues {
 				add(item.Id, item.Arn, item.Name, pcs.Status(item.Status))

@@ -22,6 +22,7 @@ type ec2Operations struct {
 	DescribeLaunchTemplates     ec2Call[ec2.DescribeLaunchTemplatesInput, ec2.DescribeLaunchTemplatesOutput]
 
 	// Paginators take an interface, so these are also methods.
+	instances    ec2Call[ec2.DescribeInstancesInput, ec2.DescribeInstancesOutput]
 	offerings    ec2Call[ec2.DescribeInstanceTypeOfferingsInput, ec2.DescribeInstanceTypeOfferingsOutput]
 	reservations ec2Call[ec2.DescribeCapacityReservationsInput, ec2.DescribeCapacityReservationsOutput]
 	subnets      ec2Call[ec2.DescribeSubnetsInput, ec2.DescribeSubnetsOutput]
@@ -35,11 +36,16 @@ func newEC2Operations(client *ec2.Client) ec2Operations {
 		DeleteLaunchTemplate:        client.DeleteLaunchTemplate,
 		DescribeInstanceTypes:       client.DescribeInstanceTypes,
 		DescribeLaunchTemplates:     client.DescribeLaunchTemplates,
+		instances:                   client.DescribeInstances,
 		offerings:                   client.DescribeInstanceTypeOfferings,
 		reservations:                client.DescribeCapacityReservations,
 		subnets:                     client.DescribeSubnets,
 		versions:                    client.DescribeLaunchTemplateVersions,
 	}
+}
+
+func (o ec2Operations) DescribeInstances(ctx context.Context, in *ec2.DescribeInstancesInput, options ...func(*ec2.Options)) (*ec2.DescribeInstancesOutput, error) {
+	return o.instances(ctx, in, options...)
 }
 
 func (o ec2Operations) DescribeInstanceTypeOfferings(ctx context.Context, in *ec2.DescribeInstanceTypeOfferingsInput, options ...func(*ec2.Options)) (*ec2.DescribeInstanceTypeOfferingsOutput, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
 	pcstypes "github.com/aws/aws-sdk-go-v2/service/pcs/types"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
@@ -36,7 +37,7 @@ func (c *Client) queue(ctx context.Context, ref pcs.Ref) (pcs.Queue, error) {
 }
 
 func (c *Client) fetchQueue(ctx context.Context, ref pcs.Ref) (pcs.Queue, error) {
-	out, err := c.pcsReads.GetQueue(ctx, &pcsapi.GetQueueInput{ClusterIdentifier: &ref.Cluster, QueueIdentifier: &ref.Child})
+	out, err := c.pcsRetrying.GetQueue(ctx, &pcsapi.GetQueueInput{ClusterIdentifier: &ref.Cluster, QueueIdentifier: &ref.Child})
 	if err != nil {
 		return pcs.Queue{}, c.readError(ctx, ref, err)
 	}
@@ -52,10 +53,10 @@ func (c *Client) fetchTaggedQueue(ctx context.Context, ref pcs.Ref) (pcs.Queue, 
 }
 
 // CreateQueue returns the queue's Object as soon as it exists, also with an error.
-func (c *Client) CreateQueue(ctx context.Context, wanted pcs.Queue) (made pcs.Object, err error) {
+func (c *Client) CreateQueue(ctx context.Context, wanted pcs.Queue) (created pcs.Object, err error) {
 	err = c.withSteadyGroups(ctx, wanted.ClusterID, wanted.GroupIDs, func() (err error) {
-		made, err = c.create(ctx, wanted.Object, func(ctx context.Context) (pcs.Object, error) {
-			input := &pcsapi.CreateQueueInput{ClusterIdentifier: &wanted.ClusterID, QueueName: &wanted.Name, Tags: nonEmpty(wanted.Tags)}
+		created, err = c.create(ctx, wanted.Object, func(ctx context.Context, tags pcs.Tags) (pcs.Object, error) {
+			input := &pcsapi.CreateQueueInput{ClusterIdentifier: &wanted.ClusterID, QueueName: &wanted.Name, Tags: tags}
 			if len(wanted.GroupIDs) > 0 {
 				input.ComputeNodeGroupConfigurations = membersToAPI(wanted.GroupIDs)
 			}
@@ -64,47 +65,47 @@ func (c *Client) CreateQueue(ctx context.Context, wanted pcs.Queue) (made pcs.Ob
 			}
 			out, err := c.pcs.CreateQueue(ctx, input)
 			if err != nil {
-				return pcs.Object{}, err
+				return pcs.Object{}, explain(err)
 			}
 			queue, err := queueFromAPI(out.Queue)
 			return queue.Object, err
 		})
 		return err
 	})
-	return made, err
+	return created, err
 }
 
 // withSteadyGroups keeps groups from being updated while they join a queue, which they can only do when ACTIVE.
+// Several queues can take the same group at once.
 func (c *Client) withSteadyGroups(ctx context.Context, clusterID string, groupIDs []string, join func() error) error {
-	if len(groupIDs) == 0 {
-		return join()
+	// All callers lock in one order, and groups before queues, so that none can wait for another in a circle.
+	for _, id := range slices.Sorted(slices.Values(groupIDs)) {
+		release, err := c.locks.Share(ctx, id)
+		if err != nil {
+			return fmt.Errorf("waiting for another change to %s: %w", id, err)
+		}
+		defer release()
+		if _, err := c.waitStable(ctx, pcs.Ref{Kind: pcs.KindGroup, Cluster: clusterID, Child: id}, false); err != nil {
+			return err
+		}
 	}
-	// One order for all callers, so that two queues cannot wait for each other.
-	groupIDs = slices.Sorted(slices.Values(groupIDs))
-	return c.exclusively(ctx, pcs.Ref{Kind: pcs.KindGroup, Cluster: clusterID, Child: groupIDs[0]}, func() error {
-		return c.withSteadyGroups(ctx, clusterID, groupIDs[1:], join)
-	})
+	return join()
 }
 
-// UpdateQueue applies an edit to a fresh reading of a queue.
-func (c *Client) UpdateQueue(ctx context.Context, ref pcs.Ref, edit func(*pcs.Queue) error) error {
-	return c.exclusively(ctx, ref, func() error {
-		remote, err := c.fetchTaggedQueue(ctx, ref)
-		if err != nil {
-			return err
-		}
-		next := remote
-		if err := edit(&next); err != nil {
-			return err
-		}
-		if err := c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.sendQueue(ctx, remote, next) }); err != nil {
-			return err
-		}
-		result, err := c.fetchTaggedQueue(ctx, ref)
-		if err != nil {
-			return err
-		}
-		return rolledBack(result.Object, result.SameConfiguration(next))
+// UpdateQueue applies an edit to a fresh reading of a queue. Joining lists the groups that the edit adds.
+func (c *Client) UpdateQueue(ctx context.Context, ref pcs.Ref, joining []string, edit func(*pcs.Queue) error) error {
+	return c.withSteadyGroups(ctx, ref.Cluster, joining, func() error {
+		return c.change(ctx, ref, func() error {
+			remote, err := c.fetchTaggedQueue(ctx, ref)
+			if err != nil {
+				return err
+			}
+			next := remote
+			if err := edit(&next); err != nil {
+				return err
+			}
+			return c.retagAround(ctx, remote.Object, next.Tags, func() error { return c.sendQueue(ctx, remote, next) })
+		})
 	})
 }
 
@@ -112,20 +113,25 @@ func (c *Client) sendQueue(ctx context.Context, remote, next pcs.Queue) error {
 	if remote.SameConfiguration(next) && !remote.Status.Failed() {
 		return nil
 	}
-	joining := slices.DeleteFunc(slices.Clone(next.GroupIDs), func(id string) bool { return slices.Contains(remote.GroupIDs, id) })
-	return c.withSteadyGroups(ctx, remote.ClusterID, joining, func() error {
-		return c.update(ctx, remote.Object, func() error {
-			input := &pcsapi.UpdateQueueInput{ClusterIdentifier: &remote.ClusterID, QueueIdentifier: &remote.ID}
-			if len(remote.GroupIDs)+len(next.GroupIDs) > 0 {
-				input.ComputeNodeGroupConfigurations = membersToAPI(next.GroupIDs)
-			}
-			if list := settingsToAPI[pcstypes.SlurmCustomSetting](slurm.LevelQueue, remote.Custom.Slurm, next.Custom.Slurm); list != nil {
-				input.SlurmConfiguration = &pcstypes.UpdateQueueSlurmConfigurationRequest{SlurmCustomSettings: list}
-			}
-			_, err := c.pcs.UpdateQueue(ctx, input)
-			return err
-		})
+	input := &pcsapi.UpdateQueueInput{ClusterIdentifier: &remote.ClusterID, QueueIdentifier: &remote.ID}
+	if len(remote.GroupIDs)+len(next.GroupIDs) > 0 {
+		input.ComputeNodeGroupConfigurations = membersToAPI(next.GroupIDs)
+	}
+	if list := settingsToAPI[pcstypes.SlurmCustomSetting](slurm.LevelQueue, remote.Custom.Slurm, next.Custom.Slurm); list != nil {
+		input.SlurmConfiguration = &pcstypes.UpdateQueueSlurmConfigurationRequest{SlurmCustomSettings: list}
+	}
+	if _, err := c.pcs.UpdateQueue(ctx, input); err != nil {
+		return explain(err)
+	}
+	var result pcs.Queue
+	err := waitActive(ctx, func() (_ pcs.Object, err error) {
+		result, err = c.fetchQueue(ctx, remote.Ref())
+		return result.Object, err
 	})
+	if err != nil {
+		return err
+	}
+	return rolledBack(result.Object, result.SameConfiguration(next))
 }
 
 // leaveQueues takes a group out of every queue, as PCS requires before its deletion. The queues and their jobs stay.
@@ -134,31 +140,37 @@ func (c *Client) leaveQueues(ctx context.Context, group pcs.Ref) error {
 	if err != nil {
 		return err
 	}
+	var queues errgroup.Group
 	for _, summary := range listed {
-		queue, err := c.fetchQueue(ctx, summary.Ref())
-		if err == nil && slices.Contains(queue.GroupIDs, group.Child) {
-			err = c.UpdateQueue(ctx, summary.Ref(), func(queue *pcs.Queue) error {
-				queue.GroupIDs = slices.DeleteFunc(slices.Clone(queue.GroupIDs), func(id string) bool { return id == group.Child })
-				return nil
-			})
-		}
-		switch {
-		case err == nil || isNotFound(err):
-		case hasCode(err, codeValidation) && len(queue.GroupIDs) == 1:
-			return fmt.Errorf("it is the only group of %s, which PCS will not leave empty. Add another group to the queue "+
-				"first; name_prefix with create_before_destroy does that for a replacement (%s)", queue.Label(), err.Error())
-		default:
-			return fmt.Errorf("taking it out of %s: %w", summary.Label(), err)
-		}
+		queues.Go(func() error { return c.leaveQueue(ctx, summary, group.Child) })
 	}
-	return nil
+	return queues.Wait()
+}
+
+func (c *Client) leaveQueue(ctx context.Context, summary pcs.Object, groupID string) error {
+	queue, err := c.fetchQueue(ctx, summary.Ref())
+	if err == nil && slices.Contains(queue.GroupIDs, groupID) {
+		err = c.UpdateQueue(ctx, summary.Ref(), nil, func(queue *pcs.Queue) error {
+			queue.GroupIDs = pcs.Without(queue.GroupIDs, groupID)
+			return nil
+		})
+	}
+	switch {
+	case err == nil || isNotFound(err):
+		return nil
+	case hasCode(err, codeValidation) && len(queue.GroupIDs) == 1:
+		return fmt.Errorf("it is the only group of %s, which PCS will not leave empty. Add another group to the queue "+
+			"first; name_prefix with create_before_destroy does that for a replacement (%s)", queue.Label(), err.Error())
+	default:
+		return fmt.Errorf("taking it out of %s: %w", summary.Label(), err)
+	}
 }
 
 // DeleteQueue deletes a queue, and with it its jobs.
 func (c *Client) DeleteQueue(ctx context.Context, ref pcs.Ref) error {
-	return c.remove(ctx, ref, nothingToPrepare, func() error {
+	return c.remove(ctx, ref, func() error {
 		_, err := c.pcs.DeleteQueue(ctx, &pcsapi.DeleteQueueInput{ClusterIdentifier: &ref.Cluster, QueueIdentifier: &ref.Child})
-		return err
+		return explain(err)
 	})
 }
 

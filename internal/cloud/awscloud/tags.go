@@ -14,7 +14,7 @@ func (c *Client) cachedTags(ctx context.Context, object pcs.Object) (pcs.Tags, e
 }
 
 func (c *Client) fetchTags(ctx context.Context, object pcs.Object) (pcs.Tags, error) {
-	out, err := c.pcsReads.ListTagsForResource(ctx, &pcsapi.ListTagsForResourceInput{ResourceArn: &object.ARN})
+	out, err := c.pcsRetrying.ListTagsForResource(ctx, &pcsapi.ListTagsForResourceInput{ResourceArn: &object.ARN})
 	if hasCode(err, codeNotFound) {
 		return nil, notFound(object.Label())
 	}
@@ -26,7 +26,7 @@ func (c *Client) fetchTags(ctx context.Context, object pcs.Object) (pcs.Tags, er
 
 // retagAround changes an object's tags in the order that pcs.TagChange asks for.
 func (c *Client) retagAround(ctx context.Context, object pcs.Object, next pcs.Tags, update func() error) error {
-	change := object.Tags.ChangeTo(next)
+	change := object.Tags.ChangeTo(next.WithCreateToken(""))
 	if err := c.tag(ctx, object, change.Before); err != nil {
 		return err
 	}
@@ -40,26 +40,14 @@ func (c *Client) tag(ctx context.Context, object pcs.Object, tags pcs.Tags) erro
 	if len(tags) == 0 {
 		return nil
 	}
-	return c.write(ctx, object.Ref().Cluster, func() error {
-		_, err := c.pcs.TagResource(ctx, &pcsapi.TagResourceInput{ResourceArn: &object.ARN, Tags: tags})
-		return err
-	})
+	_, err := c.pcsRetrying.TagResource(ctx, &pcsapi.TagResourceInput{ResourceArn: &object.ARN, Tags: tags})
+	return explain(err)
 }
 
 func (c *Client) untag(ctx context.Context, object pcs.Object, keys []string) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	return c.write(ctx, object.Ref().Cluster, func() error {
-		_, err := c.pcs.UntagResource(ctx, &pcsapi.UntagResourceInput{ResourceArn: &object.ARN, TagKeys: keys})
-		return err
-	})
-}
-
-// nonEmpty leaves an empty map out of a request, where PCS wants at least one entry.
-func nonEmpty(tags pcs.Tags) map[string]string {
-	if len(tags) == 0 {
-		return nil
-	}
-	return tags
+	_, err := c.pcsRetrying.UntagResource(ctx, &pcsapi.UntagResourceInput{ResourceArn: &object.ARN, TagKeys: keys})
+	return explain(err)
 }

@@ -20,6 +20,20 @@ func (c *Client) Template(ctx context.Context, ref pcs.TemplateRef) (pcs.Templat
 	return c.templates.Get(ctx, ref, func(ctx context.Context) (pcs.Template, error) { return c.fetchTemplate(ctx, ref) })
 }
 
+// AwaitTemplate gives a template that an apply may just have created time to show up. The next read reports any failure.
+func (c *Client) AwaitTemplate(ctx context.Context, ref pcs.TemplateRef) {
+	if !ref.Exists() || !c.applying.Load() {
+		return
+	}
+	_ = poll.Retry(ctx, ec2Lag, func() error {
+		if template, err := c.Template(ctx, ref); err != nil || template.Missing == "" {
+			return nil
+		}
+		c.templates.Forget(ref)
+		return notFound("launch template " + ref.String())
+	}, isNotFound)
+}
+
 func (c *Client) fetchTemplate(ctx context.Context, ref pcs.TemplateRef) (pcs.Template, error) {
 	version, err := c.fetchTemplateVersion(ctx, ref)
 	switch missing := missingPart(err); {

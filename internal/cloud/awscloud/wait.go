@@ -2,33 +2,51 @@ package awscloud
 
 import (
 	"context"
-	"errors"
-	"slices"
+	"fmt"
+	"sync"
 	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
-// consistencyLag is how long a thing that was just created may go unfound.
+// consistencyLag is how long a plan looks for a thing that may only just have been created.
 const consistencyLag = 2 * time.Second
 
-// waitStable waits until an object's status stops changing.
-func (c *Client) waitStable(ctx context.Context, ref pcs.Ref) (object pcs.Object, err error) {
-	err = poll.Until(ctx, func() (err error) {
+// waitStable waits until an object's status stops changing. Underway says that an operation on it is known to have begun.
+func (c *Client) waitStable(ctx context.Context, ref pcs.Ref, underway bool) (object pcs.Object, err error) {
+	err = waitWhileBusy(ctx, underway, func() (_ pcs.Object, err error) {
 		object, err = c.fetchObject(ctx, ref)
-		if err == nil && object.Status.Busy() {
-			return poll.NotYet("%s is %s", object.Label(), object.Status)
-		}
-		return err
+		return object, err
 	})
 	return object, err
 }
 
-// waitActive waits for the outcome of a create or update.
-func (c *Client) waitActive(ctx context.Context, ref pcs.Ref) error {
+// waitWhileBusy reads an object until its status stops changing. Once an operation is under way, a failed read
+// says nothing of its outcome, so the wait goes on: to give up would taint a healthy object.
+func waitWhileBusy(ctx context.Context, underway bool, read func() (pcs.Object, error)) error {
+	return poll.Until(ctx, func() error {
+		object, err := read()
+		switch {
+		case err == nil && object.Status.Busy():
+			underway = true
+			return poll.NotYet("%s is %s", object.Label(), object.Status)
+		case err != nil && underway && !isNotFound(err) && ctx.Err() == nil:
+			return poll.NotYet("its status cannot be read (%v)", err)
+		default:
+			return err
+		}
+	})
+}
+
+// waitActive waits for the outcome of a create or update. Read may keep the whole object, for a look at the result.
+func waitActive(ctx context.Context, read func() (pcs.Object, error)) error {
 	return poll.Retry(ctx, consistencyLag, func() error {
-		object, err := c.waitStable(ctx, ref)
+		var object pcs.Object
+		err := waitWhileBusy(ctx, true, func() (_ pcs.Object, err error) {
+			object, err = read()
+			return object, err
+		})
 		if err == nil && object.Status.Failed() {
 			return failure(object)
 		}
@@ -36,40 +54,68 @@ func (c *Client) waitActive(ctx context.Context, ref pcs.Ref) error {
 	}, isNotFound)
 }
 
-// idleRetries is how often a conflict is retried when no operation can be seen to cause it.
-const idleRetries = 3
+// waitDeleted waits for the outcome of a delete. For a moment PCS may still show the status from before it.
+func (c *Client) waitDeleted(ctx context.Context, ref pcs.Ref) error {
+	return poll.Retry(ctx, consistencyLag, func() error {
+		object, err := c.waitStable(ctx, ref, true)
+		if err == nil {
+			return failure(object)
+		}
+		return IgnoreNotFound(err)
+	}, func(error) bool { return true })
+}
 
-// write makes a call that PCS may refuse because of another operation. The same
-// errors also have lasting causes, so it waits only while something is busy.
-func (c *Client) write(ctx context.Context, clusterID string, call func() error) error {
-	idle := 0
+// waitNameFree waits for the holder of a name to be deleted, if it is being deleted or this run may yet do so.
+func (c *Client) waitNameFree(ctx context.Context, ref pcs.Ref) error {
+	start, seen := time.Now(), false
 	return poll.Until(ctx, func() error {
-		err := explain(call())
-		if !hasCode(err, codeConflict, codeQuota) {
+		holder, err := c.fetchObject(ctx, ref)
+		switch {
+		case isNotFound(err):
+			return nil
+		case err != nil && seen && ctx.Err() == nil:
+			return poll.NotYet("%s cannot be read (%v)", ref.Label(), err)
+		case err != nil:
 			return err
 		}
-		if objects, listErr := c.fetchNeighbours(ctx, clusterID); listErr == nil {
-			if i := slices.IndexFunc(objects, isBusy); i >= 0 {
-				return poll.NotYet("%s is %s (%w)", objects[i].Label(), objects[i].Status, err)
-			}
+		seen = true
+		if holder.Status == pcs.StatusDeleting || c.deletes.mayFollow(start) {
+			return poll.NotYet("an earlier %s is %s", holder.Label(), holder.Status)
 		}
-		idle++
-		if idle <= idleRetries {
-			return poll.NotYet("%w", err)
-		}
-		return err
+		return nameTaken(holder)
 	})
 }
 
-func isBusy(object pcs.Object) bool { return object.Status.Busy() }
+func nameTaken(holder pcs.Object) error {
+	return fmt.Errorf("%s already exists. Choose another name, or import it with the id %s", holder.Label(), holder.ARN)
+}
 
-// fetchNeighbours lists a cluster and its children or, given no cluster, all clusters.
-func (c *Client) fetchNeighbours(ctx context.Context, clusterID string) ([]pcs.Object, error) {
-	if clusterID == "" {
-		return c.fetchList(ctx, pcs.Ref{Kind: pcs.KindCluster})
-	}
-	cluster, clusterErr := c.fetchObject(ctx, pcs.ClusterRef(clusterID))
-	groups, groupsErr := c.fetchList(ctx, pcs.Ref{Kind: pcs.KindGroup, Cluster: clusterID})
-	queues, queuesErr := c.fetchList(ctx, pcs.Ref{Kind: pcs.KindQueue, Cluster: clusterID})
-	return slices.Concat([]pcs.Object{cluster}, groups, queues), errors.Join(clusterErr, groupsErr, queuesErr)
+// handoverTime is how long Terraform is given to start a delete that is ready to run.
+const handoverTime = 8 * time.Second
+
+// deleteActivity follows this run's deletes. When a resource is renamed with no moved block, Terraform starts the new
+// one's create beside the old one's delete, which may itself have to wait for the deletes of all that depends on it.
+type deleteActivity struct {
+	mu      sync.Mutex
+	running int
+	lastEnd time.Time
+}
+
+// BeginDelete tells the client that a resource is being destroyed, until end is called.
+func (c *Client) BeginDelete() (end func()) {
+	c.deletes.add(1)
+	return func() { c.deletes.add(-1) }
+}
+
+func (d *deleteActivity) add(delta int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.running, d.lastEnd = d.running+delta, time.Now()
+}
+
+// mayFollow reports whether a wait that began at start can still hope for a delete.
+func (d *deleteActivity) mayFollow(start time.Time) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.running > 0 || time.Since(start) < handoverTime || time.Since(d.lastEnd) < handoverTime
 }

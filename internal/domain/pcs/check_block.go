@@ -74,6 +74,8 @@ type LinkFacts struct {
 	Name string
 	// IsNew is set when the plan makes the link, or points it at another block.
 	IsNew bool
+	// Recreated is set when the plan makes the association or the group anew, which PCS allows only on a live block.
+	Recreated bool
 	// Direct is set when the group's own template targets the block.
 	Direct bool
 
@@ -105,7 +107,10 @@ func (l LinkFacts) Check(report *rule.Report) {
 			Because("It is an ordinary reservation. Target it in the launch template, with no market type, and use %s = %q.", ArgPurchaseOption, OnDemand))
 		return
 	case l.IsNew:
-		l.checkNewLink(report, block)
+		l.checkState(report, block)
+		l.checkRollover(report, block)
+	case l.Recreated:
+		l.checkState(report, block)
 	}
 	if !block.Dead() {
 		l.checkType(report, block)
@@ -154,7 +159,7 @@ func (l LinkFacts) checkPlatform(report *rule.Report) {
 	}
 }
 
-func (l LinkFacts) checkNewLink(report *rule.Report, block Reservation) {
+func (l LinkFacts) checkState(report *rule.Report, block Reservation) {
 	refusal := blockState.At(atReservation, "%s cannot take %s, which is %s", l.Name, block.ID, block.State)
 	switch {
 	case block.State == StateGone:
@@ -165,13 +170,17 @@ func (l LinkFacts) checkNewLink(report *rule.Report, block Reservation) {
 	case !block.Linkable():
 		report.Add(refusal.Because("PCS takes a block only while it is scheduled or active."))
 	}
+}
+
+func (l LinkFacts) checkRollover(report *rule.Report, block Reservation) {
 	previous, known := l.Previous.For(report, blockAbandoned)
-	switch running := known && previous.Running(l.Now); {
+	running := known && previous.Running(l.Now)
+	switch {
 	case running && block.State == StateScheduled:
 		report.Add(blockAbandoned.At(atReservation, "%s would leave %s with %s of paid time left", l.Name, previous.ID, span(previous.UsableUntil().Sub(l.Now))).
 			Because("%s is usable until %s, and %s starts only at %s. Roll over then, or add a second group on the new block to the queue now.",
 				previous.ID, stamp(previous.UsableUntil()), block.ID, stamp(block.Start)))
-	case running && block.State == StateActive && !l.Direct:
+	case running && block.State == StateActive && !l.Direct && !l.Recreated:
 		report.Add(drains(ArgReservation, "the Capacity Block", l.Name))
 	}
 }
@@ -207,7 +216,8 @@ func (l LinkFacts) checkZone(report *rule.Report, block Reservation) {
 	}
 	finding := blockZone.At(atReservation, "%s cannot launch in the zone of %s", l.Name, block.ID)
 	covered := slices.IndexFunc(subnets, block.Covers)
-	switch zone := l.Template.Value.Zone; {
+	zone := l.Template.Value.Zone
+	switch {
 	case covered < 0:
 		report.Add(finding.Because("The block is in %s (%s). The group has %s. Give it a subnet in the block's zone.", block.Zone, block.ZoneID, describeSubnets(subnets)))
 	case zone != "" && zone != subnets[covered].Zone && zone != subnets[covered].ZoneID:
@@ -229,13 +239,14 @@ func (l LinkFacts) checkUse(report *rule.Report, block Reservation) {
 	if !known || !l.Max.Known || block.Size == 0 || slices.ContainsFunc(others, func(other Share) bool { return !other.Max.Known }) {
 		return
 	}
-	switch used := l.Max.Value + total(others); {
+	used := l.Max.Value + total(others)
+	switch {
 	case used > block.Size:
-		report.Add(blockShared.At(atReservation, "%s and other groups ask for %d of the %d instances of %s", l.Name, used, block.Size, block.ID).
+		report.Add(blockShared.At(atReservation, "%s and other groups ask for %d of the %d instances of %s", l.Name, used, block.Size, block.ID).With(policies(others)...).
 			Because("Its maximum is %d; the others' are: %s. The surplus would fail at launch with ReservationCapacityExceeded. "+
 				"Split the block, with minimum and maximum equal in each group.", l.Max.Value, describeShares(others)))
 	case used < block.Size:
-		report.Add(blockUnused.At(atReservation, "%s leaves %d of the %d paid instances of %s idle", l.Name, block.Size-used, block.Size, block.ID).
+		report.Add(blockUnused.At(atReservation, "%s leaves %d of the %d paid instances of %s idle", l.Name, block.Size-used, block.Size, block.ID).With(policies(others)...).
 			Because("Raise %s to %d. Groups in other clusters, and new ones that Terraform plans later in this run, are not counted.",
 				ArgMax, block.Size-total(others)))
 	}

@@ -73,8 +73,8 @@ func TestBlockRules(t *testing.T) {
 		{"to a running block", leaving(time.Hour, StateActive), "warning change-drains-nodes", ""},
 
 		{"idle nodes", func(l *LinkFacts) { l.Max.Value = 12 }, "warning block-unused", "4 of the 16"},
-		{"overbooked", func(l *LinkFacts) { l.Others.Value = []Share{{"other", fact.Is(1)}} }, "warning block-shared", "other 1"},
-		{"split", func(l *LinkFacts) { l.Max.Value, l.Others.Value = 12, []Share{{"other", fact.Is(4)}} }, "", ""},
+		{"overbooked", func(l *LinkFacts) { l.Others.Value = []Share{{Group: "other", Max: fact.Is(1)}} }, "warning block-shared", "other 1"},
+		{"split", func(l *LinkFacts) { l.Max.Value, l.Others.Value = 12, []Share{{Group: "other", Max: fact.Is(4)}} }, "", ""},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

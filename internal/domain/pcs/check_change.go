@@ -24,6 +24,10 @@ var (
 		ID: "change-kills-jobs", Severity: rule.Warning, Area: areaChanges, Source: sourceUpdate,
 		FiresWhen: "The plan lowers a group's maximum, parks it, takes an active block from it, or replaces a group or queue.",
 	})
+	changeBills = rule.Register(rule.Rule{
+		ID: "change-starts-billing", Severity: rule.Warning, Area: areaChanges, Source: sourceUpdate, Inputs: []string{ArgPurchaseOption, ArgMin},
+		FiresWhen: "A group with a minimum above 0 becomes `ONDEMAND`.",
+	})
 	groupInQueue = rule.Register(rule.Rule{
 		ID: "group-in-queue", Severity: rule.Warning, Area: areaChanges, Source: userGuide + "working-with_cng_delete.html",
 		FiresWhen: "A group that a queue holds is destroyed, or replaced without `name_prefix`. The finding names the queues and the safe order.",
@@ -38,8 +42,10 @@ type Update struct {
 	Changed rule.Changes
 	// NoNodes means that the group is parked, or on a block that is not running.
 	NoNodes bool
-	// Parks means that the group takes up CAPACITY_BLOCK with no block of its own.
-	Parks bool
+	// OwnBlock is the block that the group's own template targets until now, if any.
+	OwnBlock string
+	// Template is the one that it will have.
+	Template fact.Of[Template]
 }
 
 // Check says what the update does to running nodes.
@@ -48,10 +54,20 @@ func (u Update) Check(report *rule.Report) {
 		return
 	}
 	name := u.After.Label()
+	const parking = "The group is parked at 0 nodes until an association links a block, so its present nodes are terminated with no drain."
+	option := u.After.PurchaseOption
+	mayLackBlock := (!option.Known || option.Value == CapacityBlock) && u.Template.Value.ReservationID == ""
+	certain := option.Known && u.Template.Known
 	switch {
-	case u.Parks:
-		report.Add(changeKills.At(rule.Attr(ArgPurchaseOption), "Moving %s to a Capacity Block ends its running jobs", name).
-			Because("The group is parked at 0 nodes until an association links a block, so its present nodes are terminated with no drain."))
+	case mayLackBlock && u.Before.PurchaseOption != CapacityBlock && certain:
+		report.Add(changeKills.At(rule.Attr(ArgPurchaseOption), "Moving %s to a Capacity Block ends its running jobs", name).Because(parking))
+		return
+	case mayLackBlock && u.Before.PurchaseOption != CapacityBlock:
+		report.Add(changeKills.At(rule.Attr(ArgPurchaseOption), "Moving %s to a Capacity Block may end its running jobs", name).
+			Because("Its purchase option or template is not known until apply. If it says %s and its template targets no block: %s", CapacityBlock, parking))
+		return
+	case mayLackBlock && u.OwnBlock != "" && certain:
+		report.Add(changeKills.At(rule.Attr(ArgTemplate), "Taking %s from the template of %s ends its running jobs", u.OwnBlock, name).Because(parking))
 		return
 	case !u.After.Max.Known:
 		report.Add(changeKills.At(rule.Attr(ArgMax), "The new maximum of %s may end running jobs", name).
@@ -62,7 +78,11 @@ func (u Update) Check(report *rule.Report) {
 	}
 	draining := slices.DeleteFunc([]string{ArgAMI, ArgTemplate, ArgLifecycle}, func(name string) bool { return !u.Changed[name] })
 	if len(draining) > 0 {
-		report.Add(drains(draining[0], strings.Join(draining, " and "), name))
+		finding := drains(draining[0], strings.Join(draining, " and "), name)
+		if mayLackBlock && u.OwnBlock != "" && u.Changed[ArgTemplate] {
+			finding.Detail += fmt.Sprintf(" The new template is not known until apply. If it no longer targets a block, the group loses %s: %s", u.OwnBlock, parking)
+		}
+		report.Add(finding)
 	}
 }
 
@@ -72,22 +92,48 @@ func drains(argument, what, name string) rule.Finding {
 			"The group is ACTIVE again, and this apply ends, before that is over.")
 }
 
-// CheckReplacement warns that a group or queue takes its jobs with it.
-func CheckReplacement(report *rule.Report, old Object) {
-	effect := "Deleting the old group terminates all its instances at once. Drain it first."
-	if old.Kind == KindQueue {
-		effect = "Deleting the old queue kills its running jobs and cancels its pending ones."
+// CheckBilling warns of a group whose always-on nodes move to the On-Demand price. Before is its purchase option until now.
+func (g PlannedGroup) CheckBilling(report *rule.Report, before PurchaseOption) {
+	mayBeOnDemand := !g.PurchaseOption.Known || g.PurchaseOption.Value == OnDemand
+	if before == OnDemand || !mayBeOnDemand || g.Min == fact.Is(0) {
+		return
 	}
-	report.Add(changeKills.At(nil, "Replacing %s ends its jobs", old.Label()).Because("%s", effect))
+	summary := fmt.Sprintf("%s will keep %d On-Demand instances running", g.Label(), g.Min.Value)
+	if !g.PurchaseOption.Known || !g.Min.Known {
+		summary = g.Label() + " may keep On-Demand instances running"
+	}
+	report.Add(changeBills.At(rule.Attr(ArgPurchaseOption), "%s", summary).
+		Because("It was %s. Its minimum is billed at the full price from this apply on, with or without jobs. Set %s = 0 to pay only for what jobs use.", before, ArgMin))
 }
 
-// CheckUnlinking warns that destroying an association parks a group whose block is running.
-func CheckUnlinking(report *rule.Report, name string, block Reservation, now time.Time) {
-	if block.Running(now) {
-		report.Add(changeKills.At(nil, "Taking %s from %s ends its running jobs", block.ID, name).
-			Because("The group is parked at 0 nodes until an association links it again, and the block goes on being paid for. " +
-				"If the resource is only being renamed, use a moved block."))
+// Unlinking is an association that a plan destroys, or may.
+type Unlinking struct {
+	// Name refers to the group.
+	Name  string
+	Block Reservation
+	// Uncertain is set when the plan only makes a new association for a group that has one.
+	Uncertain bool
+	// GroupMayOverlap is set when the group is replaced under a generated name, as with create_before_destroy.
+	GroupMayOverlap bool
+}
+
+// Check warns that the group is parked while its block runs.
+func (u Unlinking) Check(report *rule.Report, now time.Time) {
+	if !u.Block.MayBeRunning(now) {
+		return
 	}
+	detail := "The group is parked at 0 nodes until an association links it again, and the block goes on being paid for. "
+	switch {
+	case u.Uncertain:
+		detail = "It has an association already. If this plan replaces that one, because it is tainted, untaint it; if it was renamed, use a moved block. " +
+			"Otherwise the group is parked at 0 nodes between the two."
+	case u.GroupMayOverlap:
+		detail += "If the group has create_before_destroy, give the association that setting too: without it the old group " +
+			"is parked before the new one exists, and stays so if that create fails."
+	default:
+		detail += "If the resource is only being renamed, use a moved block."
+	}
+	report.Add(changeKills.At(nil, "Taking %s from %s ends its running jobs", u.Block.ID, u.Name).Once("unlinked", u.Name, u.Block.ID).Because("%s", detail))
 }
 
 // Holding picks the queues that hold a group.

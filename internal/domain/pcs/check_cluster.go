@@ -13,7 +13,8 @@ import (
 // ClusterCapacity is exported so that a missing cluster can postpone it.
 var ClusterCapacity = rule.Register(rule.Rule{
 	ID: "cluster-capacity", Severity: rule.Error, Area: areaGroups, Source: userGuide + "working-with_clusters_size.html", Inputs: []string{ArgMax},
-	FiresWhen: "The maxima of a cluster's groups add up to more than its size allows. It warns when they do so only while a " +
+	FiresWhen: "The maxima of a cluster's groups add up to more than its size allows. Another group that the same plan shrinks or deletes counts as it is now, since Terraform does not order the two. " +
+		"It warns when they do so only while a " +
 		"group and its replacement both exist.",
 })
 
@@ -46,6 +47,17 @@ func (c PlannedCluster) CheckSubnet(report *rule.Report, subnets fact.Of[[]Subne
 type Share struct {
 	Group string
 	Max   fact.Of[int]
+	// Policy is set if this plan adds to the share, and so has a part in any excess.
+	Policy *rule.Policy
+}
+
+func policies(shares []Share) (found []rule.Policy) {
+	for _, share := range shares {
+		if share.Policy != nil {
+			found = append(found, *share.Policy)
+		}
+	}
+	return found
 }
 
 func total(shares []Share) int {
@@ -74,7 +86,8 @@ func describeShares(shares []Share) string {
 func (c PlannedCluster) CheckCapacity(report *rule.Report, shares []Share, overlap int) {
 	limits, known := c.Size.Value.Limits()
 	sum := total(shares)
-	finding := ClusterCapacity.At(rule.Attr(ArgMax), "The groups of %s need %d instances, and %s allows %d", c.Label(), sum+overlap, c.Size.Value, limits.Instances)
+	finding := ClusterCapacity.At(rule.Attr(ArgMax), "The groups of %s need %d instances, and %s allows %d", c.Label(), sum+overlap, c.Size.Value, limits.Instances).
+		Once(ClusterCapacity.ID, c.Name).With(policies(shares)...)
 	switch {
 	case !known || sum+overlap <= limits.Instances:
 	case sum > limits.Instances:

@@ -34,6 +34,10 @@ func (e Expiry) Due() bool {
 func (e Expiry) Check(report *rule.Report, queues fact.Of[[]Queue]) {
 	const newGroup = "add a group on another block to the queue"
 	switch {
+	case e.Block.State == StateGone && !e.Block.End.IsZero() && !e.timeIsUp():
+		report.Add(blockExpired.At(atReservation, "EC2 no longer shows the Capacity Block of %s", e.Name).
+			Because("%s was to be usable until %s. If its owner has stopped sharing it, running instances go on until then, and no new one launches. "+
+				"The group is left as it is. Either give it a new block, or %s.", e.Block.ID, stamp(e.Block.UsableUntil()), newGroup))
 	case e.over():
 		ended := "is " + e.Block.State + " in EC2"
 		if e.timeIsUp() {

@@ -166,7 +166,7 @@ func TestClusterCapacity(t *testing.T) {
 		want    string
 	}{{fact.Is(17), 0, "error cluster-capacity"}, {fact.Is(16), 1, "warning cluster-capacity"}, {fact.Is(16), 0, ""}, {fact.Of[int]{}, 0, ""}} {
 		var report rule.Report
-		small.CheckCapacity(&report, []Share{{"a", fact.Is(16)}, {"b", test.second}}, test.overlap)
+		small.CheckCapacity(&report, []Share{{Group: "a", Max: fact.Is(16)}, {Group: "b", Max: test.second}}, test.overlap)
 		ruletest.Expect(t, report, test.want)
 	}
 }

@@ -6,12 +6,13 @@ var (
 	nameTaken = rule.Register(rule.Rule{
 		ID: "name-taken", Severity: rule.Error, Area: "General",
 		FiresWhen: "Two new clusters, groups or queues have one name. It warns of a new one whose name is in use in the cloud, " +
-			"since the holder may be on its way out, with its jobs.",
+			"since the holder may be on its way out, with its jobs, and of a `name_prefix` under which a group was left by a killed apply or has running " +
+			"instances. It refuses a `name_prefix` group in a cluster that is replaced under the same name.",
 	})
 	// QueueMember is exported so that a failed read can postpone it.
 	QueueMember = rule.Register(rule.Rule{
 		ID: "queue-member", Severity: rule.Error, Area: areaGroups, Inputs: []string{ArgGroupIDs},
-		FiresWhen: "A queue is given the id of a group that its cluster does not have.",
+		FiresWhen: "A queue is given the id of a group that its cluster does not have, or a new queue has no group.",
 	})
 )
 
@@ -31,4 +32,29 @@ func NameInUse(holder Object) rule.Finding {
 func NoSuchMember(queue Object, cluster, groupID string) rule.Finding {
 	return QueueMember.At(rule.Attr(ArgGroupIDs), "The group %s of %s does not exist", groupID, queue.Label()).
 		Because("It is not in %s. Refer to the group's resource or data source for its id.", cluster)
+}
+
+// NoMembers reports a new queue with no group.
+func NoMembers(queue Object) rule.Finding {
+	return QueueMember.At(rule.Attr(ArgGroupIDs), "The new %s has no group", queue.Label()).Because("PCS creates a queue only with at least one node group.")
+}
+
+// PrefixInUse warns of a group that an earlier apply made from the same name_prefix, if that apply was cut short or the group has running instances.
+func PrefixInUse(report *rule.Report, holder Object, running int) {
+	finding := nameTaken.At(rule.Attr("name_prefix"), "There is a %s already", holder.Label()).As(rule.Warning).Once("prefix", holder.ID)
+	switch {
+	case holder.Tags[TagCreateToken] != "":
+		report.Add(finding.Because("The apply that created it did not finish. Unless it is in the state, as tainted, this plan makes "+
+			"a second group and leaves it behind: import or delete %s.", holder.ARN))
+	case running > 0:
+		report.Add(finding.Because("If this plan replaces it, because it is tainted or has create_before_destroy, the jobs on its %s end.", runningInstances(running)))
+	}
+}
+
+// CannotOverlap refuses a group with name_prefix in a cluster that is replaced under its old name.
+func CannotOverlap(group, cluster Object) rule.Finding {
+	return nameTaken.At(rule.Attr("name_prefix"), "%s keeps %s from being replaced under the same name", group.Label(), cluster.Label()).
+		Because("Terraform passes a group's create_before_destroy on to its cluster. It would delete the queues, and then fail to create " +
+			"the new cluster, whose name the old one still has. Give the cluster a new name, or first run terraform destroy -target on it. " +
+			"If the group has no create_before_destroy, lower this rule.")
 }

@@ -35,7 +35,7 @@ func SecondOwner(name string, field slurm.Field, owner string) rule.Finding {
 // VersionMismatch reports a slurm_version argument that is not the cluster's.
 func VersionMismatch(name string, desired, actual slurm.Version) rule.Finding {
 	return factMismatch.At(rule.Attr(ArgVersion), "%s says Slurm %s, but its cluster has %s", name, desired, actual).
-		Because("Correct %s, or remove it to use the cluster's.", ArgVersion)
+		Because("Correct %s, or remove it to use the cluster's. If the cluster was upgraded after this plan was saved, plan again.", ArgVersion)
 }
 
 // TypesMismatch reports an instance_types argument that is not the group's.

@@ -63,6 +63,13 @@ type Subnet struct {
 	PublicIPs    bool
 }
 
+// Instance is a running EC2 instance.
+type Instance struct {
+	ID, Type, Zone      string
+	PrivateIP, PublicIP string
+	Launched            time.Time
+}
+
 // Profile is an IAM instance profile.
 type Profile struct {
 	Missing bool
@@ -104,7 +111,16 @@ func (r Reservation) Running(now time.Time) bool {
 	return r.State == StateActive && now.Before(r.UsableUntil())
 }
 
-// Dead reports whether the reservation will never launch an instance again.
+// MayBeRunning is Running, but also holds for a block that EC2 has stopped showing before its recorded end.
+// Instances run on when a block's owner stops sharing it.
+func (r Reservation) MayBeRunning(now time.Time) bool {
+	return r.Running(now) || r.State == StateGone && (r.End.IsZero() || now.Before(r.UsableUntil()))
+}
+
+// Ended reports whether EC2 itself says that the reservation is over. That it does not find one is no such proof.
+func (r Reservation) Ended() bool { return r.Dead() && r.State != StateGone }
+
+// Dead reports whether the reservation can launch no instance, now or later.
 func (r Reservation) Dead() bool {
 	return slices.Contains([]string{StateExpired, StateGone, "cancelled", "cancelling", "failed", "payment-failed"}, r.State)
 }

@@ -81,6 +81,11 @@ func (l Lifecycle) Equal(other Lifecycle) bool {
 		slices.EqualFunc(l.Bootstrapped, other.Bootstrapped, Script.equal) && slices.EqualFunc(l.Ready, other.Ready, Script.equal)
 }
 
+// KeptStage reports whether l still has scripts in a stage that wanted leaves empty.
+func (l Lifecycle) KeptStage(wanted Lifecycle) bool {
+	return len(l.Bootstrapped) > 0 && len(wanted.Bootstrapped) == 0 || len(l.Ready) > 0 && len(wanted.Ready) == 0
+}
+
 func (s Script) equal(other Script) bool {
 	return s.Name == other.Name && s.Location == other.Location && s.S3VersionID == other.S3VersionID &&
 		s.Checksum == other.Checksum && s.OnError == other.OnError && s.ExecutionPolicy == other.ExecutionPolicy &&
@@ -105,6 +110,11 @@ func (g Group) InheritsIdleTime(cluster Cluster) bool {
 // SameMembers compares two lists whose order has no meaning.
 func SameMembers(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+// Without returns a list without some of its members.
+func Without(list []string, members ...string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(member string) bool { return slices.Contains(members, member) })
 }
 
 // TemplateRef names one version of a launch template.

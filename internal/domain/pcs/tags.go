@@ -2,6 +2,7 @@ package pcs
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
@@ -24,6 +25,9 @@ const (
 	tagBlockOwner     = TagPrefix + "block-owner"
 	tagBlockID        = TagPrefix + "block-id"
 )
+
+// TagCreateToken is on an object from its create call until it is ready. It proves whose create made the object.
+const TagCreateToken = TagPrefix + "create-token"
 
 // OwnerInline marks a field that the object's own resource sets. Any other
 // owner is the token of an attached resource.
@@ -49,6 +53,9 @@ func (t Tags) BlockOwner() string { return t[tagBlockOwner] }
 
 // BlockID is the block that an association gave a group, if any.
 func (t Tags) BlockID() string { return t[tagBlockID] }
+
+// WithCreateToken returns the tags with TagCreateToken set or, if empty, removed.
+func (t Tags) WithCreateToken(token string) Tags { return t.with(TagCreateToken, token) }
 
 // WithOwner returns the tags with a field's owner set or, if empty, removed.
 func (t Tags) WithOwner(field slurm.Field, owner string) Tags { return t.with(ownerTag(field), owner) }
@@ -79,16 +86,36 @@ func (t Tags) Users() Tags {
 	return users
 }
 
-// WithUsers returns the reserved tags and the given ones.
-func (t Tags) WithUsers(users map[string]string) Tags {
-	merged := Tags{}
-	maps.Copy(merged, users)
-	for key, value := range t {
-		if Reserved(key) {
-			merged[key] = value
+// Edited returns the tags with the difference between two sets of users' tags applied. All other tags stay.
+func (t Tags) Edited(before, after map[string]string) Tags {
+	edited := Tags{}
+	maps.Copy(edited, t)
+	for key := range before {
+		if _, kept := after[key]; !kept {
+			delete(edited, key)
 		}
 	}
-	return merged
+	for key, value := range after {
+		if old, had := before[key]; !had || old != value {
+			edited[key] = value
+		}
+	}
+	return edited
+}
+
+// TagFilter matches the tags that other tools own.
+type TagFilter struct{ Keys, KeyPrefixes []string }
+
+// Matches reports whether a key is one of those.
+func (f TagFilter) Matches(key string) bool {
+	return slices.Contains(f.Keys, key) || slices.ContainsFunc(f.KeyPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// Without returns the tags that a filter does not match.
+func (t Tags) Without(filter TagFilter) Tags {
+	rest := maps.Clone(t)
+	maps.DeleteFunc(rest, func(key, _ string) bool { return filter.Matches(key) })
+	return rest
 }
 
 // TagChange turns one set of tags into another, around an update of the object.

@@ -3,6 +3,7 @@ package rule
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Finding is one fault of one object.
@@ -15,6 +16,12 @@ type Finding struct {
 	Summary string
 	// Detail gives the value, the limit and the fix.
 	Detail string
+
+	// Key, if set, identifies a fault that several objects of a plan can see. It is reported once at each severity.
+	Key string
+	// Peers are the policies of the other objects that cause the fault. The strictest of all decides, so that
+	// the verdict does not depend on which object Terraform plans last.
+	Peers []Policy
 }
 
 // At starts a finding of the rule's default severity:
@@ -33,6 +40,18 @@ func (f Finding) Because(detailFormat string, args ...any) Finding {
 // As sets another severity, for a rule whose cases differ in weight.
 func (f Finding) As(severity Severity) Finding {
 	f.Severity = severity
+	return f
+}
+
+// Once marks a fault that several objects can see.
+func (f Finding) Once(key ...string) Finding {
+	f.Key = strings.Join(key, " ")
+	return f
+}
+
+// With names the policies of the other objects that cause the fault.
+func (f Finding) With(peers ...Policy) Finding {
+	f.Peers = peers
 	return f
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // CheckPostponed reports the checks that lacked a fact.
@@ -65,6 +66,8 @@ type Policy struct {
 	Changed Changes
 	// Provisional lowers errors to warnings, for a plan in which `checks` is not known yet.
 	Provisional bool
+	// Reported, if set, holds the shared faults that the run has reported so far.
+	Reported *sync.Map
 }
 
 // Changes is a set of top-level argument names.
@@ -85,19 +88,47 @@ func (c Changes) Any(names ...string) bool {
 func (p Policy) Judge(object string, report Report) []Finding {
 	var judged []Finding
 	for _, finding := range slices.Concat(report.Findings, p.postponedFinding(object, report)) {
-		if finding.Severity = p.severity(finding); finding.Severity != Off {
+		finding = p.weigh(finding)
+		if finding.Severity != Off && p.isFirst(finding) {
 			judged = append(judged, finding)
 		}
 	}
 	return judged
 }
 
+func (p Policy) weigh(f Finding) Finding {
+	rank := map[Severity]int{Off: 0, Warning: 1, Error: 2}
+	own := p.severity(f)
+	strictest := own
+	for _, peer := range f.Peers {
+		if severity := peer.severity(f); rank[severity] > rank[strictest] {
+			strictest = severity
+		}
+	}
+	if strictest != own {
+		f.Detail += " Another resource has a part in this, and its checks keep the rule on."
+	}
+	f.Severity = strictest
+	return f
+}
+
+func (p Policy) isFirst(f Finding) bool {
+	if f.Key == "" || p.Reported == nil {
+		return true
+	}
+	_, seen := p.Reported.LoadOrStore(f.Key+" "+string(f.Severity), true)
+	return !seen
+}
+
+// Refuses reports whether a rule that warns by default has been raised to an error.
+func (p Policy) Refuses(r *Rule) bool { return p.chosen(r, r.Severity) == Error }
+
 func (p Policy) severity(f Finding) Severity {
 	if f.Rule.Fixed {
 		return f.Severity
 	}
 	severity := p.chosen(f.Rule, f.Severity)
-	untouched := p.Changed != nil && !p.Changed.Any(f.Rule.Inputs...)
+	untouched := p.Changed != nil && !p.Changed.Any(f.Rule.Inputs...) && !f.Rule.StopsDestroy
 	if severity == Error && (untouched || p.Provisional) {
 		return Warning
 	}

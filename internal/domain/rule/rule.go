@@ -34,6 +34,8 @@ type Rule struct {
 	// object a finding is an error only if the plan changes one of them.
 	// None means that any change counts.
 	Inputs []string
+	// StopsDestroy marks a warning that, raised to an error, also stops a destroy. No other finding does.
+	StopsDestroy bool
 	// Area is the heading under which the docs list the rule.
 	Area string
 	// FiresWhen is the rule's entry in the docs, in Markdown.

@@ -58,7 +58,7 @@ func (i *Inspector) Audit(ctx context.Context, client *awscloud.Client, nameOrID
 		slurm.CheckUpgradePath(report, live.Label(), live.Version, target)
 		slurm.CheckEndOfLife(report, live.Label(), target, client.Now())
 		live.Planned().CheckSettings(report, cluster.Versions.Of)
-		auditor.CheckCapacity(ctx, report, cluster, 0)
+		auditor.CheckCapacity(ctx, report, cluster, Parent{}, 0)
 	})
 	for _, remote := range groups {
 		add(remote.Object, func(report *rule.Report) {

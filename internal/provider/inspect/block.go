@@ -21,6 +21,9 @@ type Link struct {
 	PreviousID string
 	// Direct is set when the group's own template targets the block.
 	Direct bool
+	// Recreated is set when the plan makes the association or the group anew.
+	Recreated bool
+	Policy    rule.Policy
 	// Changing is set when the plan changes the link or the group.
 	Changing bool
 
@@ -35,7 +38,7 @@ type Link struct {
 func (i *Inspector) CheckLink(ctx context.Context, report *rule.Report, link Link) pcs.LinkFacts {
 	group := link.Group.Group
 	facts := pcs.LinkFacts{
-		Name: link.Group.Label(), IsNew: link.ReservationID != fact.Is(link.PreviousID), Direct: link.Direct,
+		Name: link.Group.Label(), IsNew: link.ReservationID != fact.Is(link.PreviousID), Recreated: link.Recreated, Direct: link.Direct,
 		Block: i.Reservation(ctx, link.ReservationID.Value), Now: i.Now(ctx),
 		InstanceTypes: link.InstanceTypes, Version: link.Version, GovCloud: i.govCloud(ctx, group.ProfileARN.Value),
 	}
@@ -54,9 +57,11 @@ func (i *Inspector) CheckLink(ctx context.Context, report *rule.Report, link Lin
 	expiry := pcs.Expiry{Name: facts.Name, Block: facts.Block.Value, Now: facts.Now, Warning: link.ExpiryWarning}
 	if !facts.IsNew && !facts.Block.Known {
 		expiry.Block = link.Recorded
+	} else if !facts.IsNew && expiry.Block.State == pcs.StateGone {
+		expiry.Block.End, expiry.Block.InstanceType = link.Recorded.End, link.Recorded.InstanceType
 	}
 	// A new link to a block that cannot be used has its finding already.
-	if expiry.Due() && (!facts.IsNew || expiry.Block.IsBlock && expiry.Block.Linkable()) {
+	if expiry.Due() && (!facts.IsNew && !facts.Recreated || expiry.Block.IsBlock && expiry.Block.Linkable()) {
 		var queues fact.Of[[]pcs.Queue]
 		if link.OldGroupID != "" {
 			queues = i.Queues(ctx, link.Cluster.Key.Cluster)
@@ -76,6 +81,9 @@ func (i *Inspector) otherShares(ctx context.Context, link Link, facts pcs.LinkFa
 	others := fact.Is[[]pcs.Share](nil)
 	planned := map[pcs.Ref]bool{self: true}
 	own := plannedLink{reservationID: link.ReservationID.Value, share: pcs.Share{Group: link.Group.Object.DisplayName(), Max: link.Group.Group.Max}}
+	if link.Changing {
+		own.share.Policy = &link.Policy
+	}
 	i.Ledger.link(self, own, func(key pcs.Ref, other plannedLink) {
 		planned[key] = true
 		if key != self && other.reservationID == link.ReservationID.Value {

@@ -3,7 +3,7 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"strings"
+	"slices"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
@@ -11,37 +11,41 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 )
 
-// CheckCapacity adds up a cluster's groups, as planned so far or else as they
-// are. Overlap is the maximum of a group that outlives its replacement's creation.
-func (i *Inspector) CheckCapacity(ctx context.Context, report *rule.Report, cluster Parent, overlap int) {
+// CheckCapacity adds up a cluster's groups. Self is the planned group that asks, if any, and overlap is
+// the maximum of its predecessor, if that outlives its creation.
+//
+// Another group counts with the larger of its present and its planned maximum, also if this run deletes it.
+// Terraform may plan and apply it before self or after, and the verdict must be the same either way.
+func (i *Inspector) CheckCapacity(ctx context.Context, report *rule.Report, cluster, self Parent, overlap int) {
 	if !cluster.Known || cluster.Key.Incomplete() {
 		return
 	}
-	var shares []pcs.Share
-	planned := map[string]bool{}
-	i.Ledger.eachGroup(cluster.Key.Cluster, func(entry *Parent) {
-		planned[entry.Object.Name] = true
-		shares = append(shares, pcs.Share{Group: cmp.Or(entry.Object.DisplayName(), "a new group"), Max: entry.Group.Max})
-	})
 	live, _ := i.liveGroups(ctx, cluster).For(report, pcs.ClusterCapacity)
+	live = slices.Clone(live)
+	var shares []pcs.Share
+	i.Ledger.eachGroup(cluster.Key.Cluster, func(entry *Parent) {
+		share := pcs.Share{Group: cmp.Or(entry.Object.DisplayName(), "a new group"), Max: entry.Group.Max}
+		present := 0
+		live = slices.DeleteFunc(live, func(remote pcs.Group) bool {
+			same := remote.Name == entry.Object.Name || remote.ID == entry.Replaces
+			if same {
+				present += remote.Desired().Max
+			}
+			return same
+		})
+		switch {
+		case entry.Key == self.Key:
+		case share.Max.Value > present:
+			share.Policy = new(entry.Policy)
+		default:
+			share.Max = fact.Is(present)
+		}
+		shares = append(shares, share)
+	})
 	for _, remote := range live {
-		if !planned[remote.Name] && !i.Ledger.Deleting(remote.ID) {
-			shares = append(shares, pcs.Share{Group: remote.Name, Max: fact.Is(remote.Desired().Max)})
-		}
+		shares = append(shares, pcs.Share{Group: remote.Name, Max: fact.Is(remote.Desired().Max)})
 	}
-	var found rule.Report
-	cluster.Cluster.CheckCapacity(&found, shares, overlap)
-	i.addOnce(report, cluster, found)
-}
-
-// addOnce reports faults that several objects of a cluster can see from the first of them.
-func (i *Inspector) addOnce(report *rule.Report, cluster Parent, found rule.Report, subject ...string) {
-	for _, finding := range found.Findings {
-		fault := append([]string{cluster.Key.Cluster, finding.Rule.ID, string(finding.Severity)}, subject...)
-		if i.Ledger.first(strings.Join(fault, " ")) {
-			report.Add(finding)
-		}
-	}
+	cluster.Cluster.CheckCapacity(report, shares, overlap)
 }
 
 // CheckControllerSubnet checks the subnet of a cluster.

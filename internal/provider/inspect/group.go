@@ -13,6 +13,12 @@ import (
 // looked up only if placing is set: PCS has accepted an existing group's subnets,
 // and a plan of many groups should not pay for asking again.
 func (i *Inspector) GroupFacts(ctx context.Context, group pcs.PlannedGroup, cluster Parent, version fact.Of[slurm.Version], placing bool) pcs.GroupFacts {
+	if placing {
+		_, _ = callAWS(ctx, i, func(client *awscloud.Client) (none struct{}, _ error) {
+			client.AwaitTemplate(ctx, group.Template.Value)
+			return none, nil
+		})
+	}
 	facts := pcs.GroupFacts{Group: group, Version: version, Types: i.Types(ctx, group.InstanceTypes), Template: i.Template(ctx, group.Template.Value)}
 	facts.Targeted = i.Reservation(ctx, facts.Template.Value.ReservationID)
 	if group.ProfileARN.Known {

@@ -62,6 +62,10 @@ func (i *Inspector) Versions(report *rule.Report, name string, hints VersionHint
 			}
 		}
 		return certain(max(argument, hints.Recorded))
+	case hints.Recorded.Known() && inherited.Known && !via.Planned && !i.Ledger.Manages(cluster.Key):
+		// A refresh has just recorded the cloud's version, so the two differ only in a saved plan that an outside upgrade has
+		// overtaken. The plan stays as it was saved, and the write then says to plan again.
+		return certain(hints.Recorded)
 	case inherited.Known || cluster.Planned:
 		return inherited
 	case hints.Recorded.Known():

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
@@ -28,6 +29,8 @@ type Inspector struct {
 	HardwareUnknown bool
 
 	Ledger Ledger
+	// Reported holds the faults that several objects can see, once one of them has reported each.
+	Reported sync.Map
 }
 
 // errNotCalled stands for a read that was not made, because the provider is offline or not configured yet.
@@ -55,6 +58,17 @@ func lookup[T any](ctx context.Context, i *Inspector, read func(*awscloud.Client
 	default:
 		return fact.Lacking[T]("%v", err)
 	}
+}
+
+// CheckAccount fails if the provider's settings rule out the credentials' account. A plan of new objects would otherwise only postpone its checks.
+func (i *Inspector) CheckAccount(ctx context.Context) error {
+	if i.Offline || i.AWS == nil || !i.AWS.Config.RestrictsAccounts() {
+		return nil
+	}
+	if _, err := i.AWS.Connect(ctx); errors.Is(err, awscloud.ErrWrongAccount) {
+		return err
+	}
+	return nil
 }
 
 // Now is AWS's time if it has been asked, and otherwise this machine's.

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 )
 
@@ -22,7 +23,6 @@ type Ledger struct {
 	deleting map[string]bool
 	claims   map[claimKey]Claim
 	links    map[pcs.Ref]plannedLink
-	reported map[string]bool
 }
 
 // Claim is an attached resource's hold on one field, or on the block, of its parent.
@@ -31,6 +31,7 @@ type Claim struct {
 	Owner         string
 	Custom        slurm.Custom
 	ReservationID string
+	Policy        rule.Policy
 }
 
 // blockField is claimed as if it were a list of settings.
@@ -50,7 +51,7 @@ func (l *Ledger) lock() (unlock func()) {
 	l.mu.Lock()
 	if l.planned == nil {
 		l.planned, l.deleting, l.claims = map[pcs.Ref]*Parent{}, map[string]bool{}, map[claimKey]Claim{}
-		l.links, l.reported = map[pcs.Ref]plannedLink{}, map[string]bool{}
+		l.links = map[pcs.Ref]plannedLink{}
 	}
 	return l.mu.Unlock
 }
@@ -65,8 +66,8 @@ func withName(key pcs.Ref, nameOrID string) pcs.Ref {
 }
 
 // Plan records an object as it will be after this run, and returns it as
-// recorded. Duplicate reports that another new object has the same name.
-func (l *Ledger) Plan(object Parent) (recorded Parent, duplicate bool) {
+// recorded. Rival is another new object with the same name, if there is one.
+func (l *Ledger) Plan(object Parent) (recorded Parent, rival *Parent) {
 	defer l.lock()()
 	object.Planned = true
 	if object.Replaces != "" {
@@ -81,10 +82,12 @@ func (l *Ledger) Plan(object Parent) (recorded Parent, duplicate bool) {
 		entry = &Parent{}
 		l.planned[object.Key], l.entries = entry, append(l.entries, entry)
 	}
-	rival := again && entry.Creating && object.Creating && (object.Replaces == "" || object.Replaces != entry.Replaces)
+	if again && entry.Creating && object.Creating && (object.Replaces == "" || object.Replaces != entry.Replaces) {
+		rival = new(*entry)
+	}
 	if object.Key.Cluster == "" {
 		// Objects of one name in clusters that have no name yet cannot be told apart.
-		object.applied, rival = entry.applied || rival, false
+		object.applied, rival = entry.applied || rival != nil, nil
 	}
 	*entry = object
 	if object.Object.ID != "" {
@@ -147,6 +150,23 @@ func (l *Ledger) Deleting(idOrOwner string) bool {
 	return l.deleting[idOrOwner]
 }
 
+// Manages reports whether this run has planned an object, even if it has been applied since.
+func (l *Ledger) Manages(key pcs.Ref) bool {
+	defer l.lock()()
+	return l.planned[key] != nil
+}
+
+// Created records the name that this run has generated for a group.
+func (l *Ledger) Created(key pcs.Ref) {
+	defer l.lock()()
+	l.planned[key] = &Parent{Key: key, Creating: true, applied: true}
+}
+
+func (l *Ledger) isNew(key pcs.Ref) bool {
+	defer l.lock()()
+	return l.planned[key] != nil && l.planned[key].Creating
+}
+
 func (l *Ledger) find(key pcs.Ref) (Parent, bool) {
 	defer l.lock()()
 	if entry, ok := l.planned[key]; ok && !entry.applied {
@@ -205,12 +225,4 @@ func (l *Ledger) link(group pcs.Ref, link plannedLink, visit func(pcs.Ref, plann
 	for key, other := range l.links {
 		visit(key, other)
 	}
-}
-
-// first reports whether a fault that several objects can see is being reported for the first time.
-func (l *Ledger) first(fault string) bool {
-	defer l.lock()()
-	reported := l.reported[fault]
-	l.reported[fault] = true
-	return !reported
 }

@@ -40,6 +40,9 @@ type Parent struct {
 	// Replaces is the id of the object that this one takes the place of.
 	Replaces string
 	Changed  rule.Changes
+	Policy   rule.Policy
+	// ReusesName means that it is new, and that an existing object has its name.
+	ReusesName bool
 	// UpgradeChecked means that a cluster has reported what its upgrade does to its groups.
 	UpgradeChecked bool
 

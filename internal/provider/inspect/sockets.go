@@ -18,7 +18,9 @@ func (i *Inspector) CheckSockets(ctx context.Context, report *rule.Report, clust
 	node.Custom = i.Ledger.Settings(group)
 	var found rule.Report
 	node.CheckSocketScheduling(&found, scheduler)
-	i.addOnce(report, cluster, found, group.Object.DisplayName())
+	for _, finding := range found.Findings {
+		report.Add(finding.Once(finding.Rule.ID, cluster.Key.Cluster, group.Object.DisplayName()))
+	}
 }
 
 // CheckClusterSockets runs CheckSockets on a cluster's live groups, if its settings call for it.

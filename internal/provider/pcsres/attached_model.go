@@ -81,6 +81,7 @@ func (m *attachedModel) followTarget(p *planner, target inspect.Parent) bool {
 	replaced := target.Failed && p.Ledger.Deleting(m.GroupID.ValueString())
 	moves := p.creating() || target.Creating || target.Missing || replaced || target.Known && target.Object.ARN != m.arn()
 	if moves {
+		p.targetIsNew = true
 		m.ID, m.GroupID = types.StringUnknown(), types.StringUnknown()
 		p.markChanged(argGroupID, true)
 	}
@@ -98,11 +99,11 @@ func (m *attachedModel) planOwner() {
 }
 
 // resolve finds the object to write to, and compares it with the slurm_version and instance_types arguments.
-func (m *attachedModel) resolve(ctx context.Context, w *writer, named pcs.Ref, versionArgument types.String) (pcs.Object, error) {
+func (m *attachedModel) resolve(ctx context.Context, w *writer, named pcs.Ref, configuredVersion, plannedVersion types.String) (pcs.Object, error) {
 	if base.Known(m.ID) {
 		named = m.attachedTo()
 	}
-	cluster, err := w.verifiedCluster(ctx, named.Cluster, named.Label(), versionArgument)
+	cluster, err := w.verifiedCluster(ctx, named.Cluster, named.Label(), configuredVersion, plannedVersion)
 	if err != nil {
 		return pcs.Object{}, err
 	}

@@ -41,7 +41,7 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	if plan == nil {
 		p.Ledger.MarkDeleted(state.Owner.ValueString())
-		state.checkUnlinking(ctx, p)
+		state.checkUnlinking(ctx, p, false)
 		p.finishDestroy(state)
 		return
 	}
@@ -49,7 +49,8 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		plan.planTarget(ctx, p, &state.attachedModel)
 		p.private.Old.Block = state.ReservationID.ValueString()
 		if p.compareWithState(ctx, plan) {
-			state.checkUnlinking(ctx, p)
+			group, _ := p.Target(ctx, plan.target(), plan.hints(p))
+			state.checkUnlinking(ctx, p, group.Creating && group.Object.NamePrefix != "")
 			state = nil
 		}
 	}
@@ -69,6 +70,7 @@ func (m *associationModel) check(ctx context.Context, p *planner, config, prior 
 	moves := m.followTarget(p, group)
 	link := inspect.Link{
 		Cluster: cluster, Group: group, ReservationID: stringFact[string](m.ReservationID), Changing: p.touches() || group.Changed.Any(),
+		Recreated: prior == nil, Policy: p.policy(&m.commonModel),
 		InstanceTypes: inspect.TypeNames(&p.report, name, listFact(m.InstanceTypes), group),
 		Version:       p.Versions(&p.report, name, versionHints(config.SlurmVersion, types.StringNull()), cluster, group).Of,
 	}
@@ -84,6 +86,10 @@ func (m *associationModel) check(ctx context.Context, p *planner, config, prior 
 	m.checkOneBlock(ctx, p, group)
 	facts := p.CheckLink(ctx, &p.report, link)
 
+	// A tainted association's replacement is planned with no state, so all that shows is its predecessor's mark on the group.
+	if prior == nil && p.private.Old.ID == "" && !facts.IsNew && group.Object.Tags.BlockOwner() != "" {
+		pcs.Unlinking{Name: name, Block: facts.Block.Value, Uncertain: true}.Check(&p.report, p.Now(ctx))
+	}
 	if p.touches(pcs.ArgReservation) {
 		m.planBlock(facts.Block.Value)
 	}
@@ -106,8 +112,8 @@ func (m *associationModel) checkOneBlock(ctx context.Context, p *planner, group 
 	tags := group.Object.Tags
 	// On a group that is not planned here, a template with a block may be an outside edit, which apply undoes.
 	own := p.Template(ctx, group.Group.Template.Value).Value
-	if rival, taken := p.Ledger.ClaimBlock(group, inspect.Claim{Owner: p.private.Old.Owner, ReservationID: id}); taken {
-		p.report.Add(pcs.SecondBlock(name, rival.ReservationID, id))
+	if rival, taken := p.Ledger.ClaimBlock(group, inspect.Claim{Owner: p.private.Old.Owner, ReservationID: id, Policy: p.policy(&m.commonModel)}); taken {
+		p.report.Add(pcs.SecondBlock(name, rival.ReservationID, id).With(rival.Policy))
 	} else if own.TargetsBlock() && (group.Planned || tags.BlockOwner() == "") {
 		p.report.Add(pcs.SecondBlock(name, own.ReservationID, id))
 	} else if !p.isOurs(tags.BlockOwner()) && (!p.creating() || tags.BlockID() != id) {
@@ -115,8 +121,8 @@ func (m *associationModel) checkOneBlock(ctx context.Context, p *planner, group 
 	}
 }
 
-func (m *associationModel) checkUnlinking(ctx context.Context, p *planner) {
+func (m *associationModel) checkUnlinking(ctx context.Context, p *planner, groupMayOverlap bool) {
 	if m.Linked.ValueBool() {
-		pcs.CheckUnlinking(&p.report, m.target().Label(), m.recordedBlock(m.ReservationID.ValueString()), p.Now(ctx))
+		pcs.Unlinking{Name: m.target().Label(), Block: m.recordedBlock(m.ReservationID.ValueString()), GroupMayOverlap: groupMayOverlap}.Check(&p.report, p.Now(ctx))
 	}
 }

@@ -155,7 +155,7 @@ func (r *associationResource) Update(ctx context.Context, req resource.UpdateReq
 
 // linkGroup serves Create, with an empty prior, and Update.
 func linkGroup(ctx context.Context, w *writer, plan, config, prior *associationModel) error {
-	group, err := plan.resolve(ctx, w, plan.target(), config.SlurmVersion)
+	group, err := plan.resolve(ctx, w, plan.target(), config.SlurmVersion, plan.SlurmVersion)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package pcsres
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
@@ -89,6 +90,7 @@ func (d *auditDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 	model.CurrentVersion = types.StringValue(audit.Cluster.Version.String())
 	model.Findings, model.Topology = []findingModel{}, map[string]types.Object{}
 	policy := d.Runtime.Policy(model.Checks, nil)
+	policy.Reported = &sync.Map{}
 	for _, entry := range audit.Reports {
 		for _, finding := range policy.Judge(entry.Object.Label(), entry.Report) {
 			model.Findings = append(model.Findings, findingModel{

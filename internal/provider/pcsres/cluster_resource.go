@@ -55,6 +55,7 @@ func (r *clusterResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 		return
 	}
 	if plan == nil {
+		p.CheckDeletion(ctx, &p.report, pcs.Deletion{Object: state.toCluster().Object})
 		p.finishDestroy(state)
 		return
 	}
@@ -98,16 +99,22 @@ func (m *clusterModel) check(ctx context.Context, p *planner, config, prior *clu
 	var from slurm.Version
 	if prior != nil {
 		from = version(prior.SlurmVersion)
+		cluster.CheckTurnedOff(&p.report, prior.toCluster().Options)
 	}
-	entry := p.ledgerEntry(inspect.Parent{}, cluster.Object)
+	entry := p.ledgerEntry(&m.commonModel, inspect.Parent{}, cluster.Object)
 	entry.Key, entry.Cluster, entry.Versions = pcs.ClusterRef(cluster.Name), cluster, inspect.ClusterVersions(from, cluster.Version.Value)
 
+	if old, replacing := p.replaced(pcs.KindCluster); replacing {
+		p.CheckDeletion(ctx, &p.report, pcs.Deletion{Object: old})
+	}
 	if p.touches("subnet_id") {
 		p.CheckControllerSubnet(ctx, &p.report, cluster)
 	}
 	if cluster.Version.Known {
 		slurm.CheckRelease(&p.report, m.label(), cluster.Version.Value)
-		slurm.CheckEndOfLife(&p.report, m.label(), cluster.Version.Value, p.Now(ctx))
+		if prior != nil || slurm.CheckCreatable(&p.report, m.label(), cluster.Version.Value, p.Now(ctx)) {
+			slurm.CheckEndOfLife(&p.report, m.label(), cluster.Version.Value, p.Now(ctx))
+		}
 	}
 	upgrading := from.Known() && cluster.Version.Known && cluster.Version.Value != from
 	if upgrading && slurm.CheckUpgradePath(&p.report, m.label(), from, cluster.Version.Value) {
@@ -133,13 +140,14 @@ func (r *clusterResource) Create(ctx context.Context, req resource.CreateRequest
 	}
 	defer w.cancel()
 	err := createCluster(ctx, w, &plan, &config)
+	w.private.Inline = config.settings().set()
 	w.finishCreate(ctx, &plan, err, resp)
 }
 
 func createCluster(ctx context.Context, w *writer, plan, config *clusterModel) error {
 	cluster := plan.toCluster()
 	defer w.Ledger.Applied(pcs.ClusterRef(cluster.Name), "")
-	if err := plan.writeObject(w, &cluster.Object, plan.settings(), config.settings()); err != nil {
+	if err := plan.writeObject(w, &cluster.Object, nil, plan.settings(), config.settings()); err != nil {
 		return err
 	}
 	w.private.AppliedVersion = config.SlurmVersion.ValueString()
@@ -161,20 +169,28 @@ func (r *clusterResource) Update(ctx context.Context, req resource.UpdateRequest
 		return
 	}
 	defer w.cancel()
-	err := updateCluster(ctx, w, &plan, &config)
+	err := updateCluster(ctx, w, &plan, &config, &state)
+	w.private.Inline = config.settings().set()
 	w.finishUpdate(ctx, &plan, err, resp)
 }
 
-func updateCluster(ctx context.Context, w *writer, plan, config *clusterModel) error {
+func updateCluster(ctx context.Context, w *writer, plan, config, state *clusterModel) error {
 	planned := plan.toCluster()
 	defer w.Ledger.Applied(pcs.ClusterRef(planned.Name), "")
 	w.private.AppliedVersion = config.SlurmVersion.ValueString()
 	return w.client.UpdateCluster(ctx, planned.Ref(), func(cluster *pcs.Cluster) error {
-		cluster.Options = planned.Options
-		if w.changed[pcs.ArgVersion] {
-			cluster.Version = planned.Version
+		if cluster.Version != planned.Version && cluster.Version != version(state.SlurmVersion) {
+			return upgradedSincePlan(*cluster, version(state.SlurmVersion))
 		}
-		return plan.writeObject(w, &cluster.Object, plan.settings(), config.settings())
+		merged := *state
+		merged.fromCluster(*cluster, false)
+		if err := w.applyChanges(ctx, &merged); err != nil {
+			return err
+		}
+		object := cluster.Object
+		*cluster = merged.toCluster()
+		cluster.Object = object
+		return plan.writeObject(w, &cluster.Object, &state.objectModel, plan.settings(), config.settings())
 	})
 }
 
@@ -185,7 +201,11 @@ func (r *clusterResource) Delete(ctx context.Context, req resource.DeleteRequest
 		return
 	}
 	defer w.cancel()
-	err := w.client.DeleteCluster(ctx, state.toCluster().Ref())
+	cluster := state.toCluster()
+	err := w.guardDelete(ctx, cluster.Object)
+	if err == nil {
+		err = w.client.DeleteCluster(ctx, cluster.Ref())
+	}
 	w.finishDelete(ctx, &state, err, resp)
 }
 

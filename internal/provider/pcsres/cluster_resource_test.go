@@ -158,6 +158,7 @@ func TestReplacingAQueuedGroupKeepsTheQueue(t *testing.T) {
 
 func TestUpgradeInPlace(t *testing.T) {
 	eitherWay(t, func(t *testing.T, w *workspace) {
+		w.cloud.Clock.Set(time.Date(2026, 11, 1, 0, 0, 0, 0, time.UTC))
 		hpc6a := args{"instance_types": strs("hpc6a.48xlarge")}
 		stack := func(version, gpuSettings string, clusterSettings string) *workspace {
 			return w.with(

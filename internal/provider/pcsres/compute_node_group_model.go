@@ -100,7 +100,8 @@ func (m *groupModel) read(ctx context.Context, r *reader) error {
 	}
 	desired := remote.Desired()
 	cluster, clusterKnown := refreshCluster(ctx, r, remote.ClusterID, &m.Cluster)
-	if before.IdleSeconds == 0 && desired.InheritsIdleTime(cluster) {
+	// PCS may show the cluster's idle time as the group's. Without the cluster's, the two cannot be told apart.
+	if before.IdleSeconds == 0 && (!clusterKnown || desired.InheritsIdleTime(cluster)) {
 		desired.IdleSeconds = 0
 	}
 	if before.Template.IsAlias() && before.Template.ID == desired.Template.ID {

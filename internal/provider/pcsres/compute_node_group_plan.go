@@ -52,6 +52,7 @@ func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		plan.keepRecordedVersion(config.topologyModel, state.topologyModel)
 		plan.planCluster(ctx, p, &state.childModel)
 		p.private.Old.Max = intOf(state.Max)
+		plan.toPlanned().CheckBilling(&p.report, state.toGroup().PurchaseOption)
 		keepsPrefix := !plan.NamePrefix.IsUnknown() && strings.HasPrefix(state.Name.ValueString(), plan.NamePrefix.ValueString())
 		p.replaceIf(config.Name.IsNull() && !keepsPrefix, "name")
 	}
@@ -98,7 +99,7 @@ func (m *groupModel) check(ctx context.Context, p *planner, config, prior *group
 
 	group := m.toPlanned()
 	group.Object = m.plannedObject(ctx, p, group.Object, m.settings(), config.settings())
-	entry := p.ledgerEntry(cluster, group.Object)
+	entry := p.ledgerEntry(&m.commonModel, cluster, group.Object)
 	entry.Group, entry.Versions = group, versions
 	entry = p.Record(ctx, &p.report, cluster, entry)
 
@@ -114,20 +115,27 @@ func (m *groupModel) check(ctx context.Context, p *planner, config, prior *group
 	}
 	m.planTopology(p, before, facts.Types, versions, m.settings().custom())
 
-	link := inspect.Link{Cluster: cluster, Group: entry, OldGroupID: group.ID, Changing: p.touches(), Version: versions.Of}
+	link := inspect.Link{Cluster: cluster, Group: entry, OldGroupID: group.ID, Changing: p.touches(), Recreated: prior == nil, Version: versions.Of, Policy: entry.Policy}
 	if prior == nil {
-		m.checkNew(ctx, p, cluster, versions)
+		link.PreviousID = m.checkNew(ctx, p, cluster, entry)
 	} else {
-		link.PreviousID = m.checkUpdate(ctx, p, cluster, prior.toGroup(), facts)
+		link.PreviousID = m.checkUpdate(ctx, p, cluster, entry, prior.toGroup(), facts)
 	}
 	p.CheckDirectLink(ctx, &p.report, link, facts.Template.Value)
 }
 
-func (m *groupModel) checkNew(ctx context.Context, p *planner, cluster inspect.Parent, versions inspect.Versions) {
+// checkNew returns the block that the group's predecessor is on, if any.
+func (m *groupModel) checkNew(ctx context.Context, p *planner, cluster, entry inspect.Parent) (block string) {
+	if entry.Object.NamePrefix != "" {
+		p.CheckPrefix(ctx, &p.report, cluster, entry)
+	}
 	overlap := 0
 	if old, replacing := p.replaced(pcs.KindGroup); replacing {
+		block = p.BlockOf(ctx, p.RemoteGroup(ctx, old.Ref()).Value)
+		deletion := pcs.Deletion{Object: old}
+		p.CheckDeletion(ctx, &p.report, deletion)
 		if p.private.Old.Max > 0 {
-			pcs.CheckReplacement(&p.report, old)
+			deletion.CheckReplacement(&p.report)
 		}
 		// name_prefix has no use but create_before_destroy, which a provider cannot see.
 		switch {
@@ -141,30 +149,32 @@ func (m *groupModel) checkNew(ctx context.Context, p *planner, cluster inspect.P
 	switch {
 	case cluster.Missing:
 		// With slurm_version set, the cluster is taken to be on its way.
-		versions.For(&p.report, pcs.ClusterCapacity)
+		entry.Versions.For(&p.report, pcs.ClusterCapacity)
 	case cluster.Failed:
 		p.report.Postpone(cluster.Why, pcs.ClusterCapacity)
 	default:
-		p.CheckCapacity(ctx, &p.report, cluster, overlap)
+		p.CheckCapacity(ctx, &p.report, cluster, entry, overlap)
 	}
+	return block
 }
 
 // checkUpdate returns the block that the group is on now, if any.
-func (m *groupModel) checkUpdate(ctx context.Context, p *planner, cluster inspect.Parent, before pcs.Group, facts pcs.GroupFacts) string {
-	after, remote := facts.Group, p.RemoteGroup(ctx, before.Ref())
-	block := ""
+func (m *groupModel) checkUpdate(ctx context.Context, p *planner, cluster, entry inspect.Parent, before pcs.Group, facts pcs.GroupFacts) (block string) {
+	remote := p.RemoteGroup(ctx, before.Ref()).Value
 	if before.PurchaseOption == pcs.CapacityBlock {
-		block = cmp.Or(p.BlockOf(ctx, remote.Value), p.Template(ctx, before.Template).Value.ReservationID)
+		block = cmp.Or(p.BlockOf(ctx, remote), p.Template(ctx, before.Template).Value.ReservationID)
 	}
 	reservation := p.Reservation(ctx, block)
-	hadOwnBlock := block != "" && remote.Value.AssociatedBlock() == ""
-	pcs.Update{
-		Before: before, After: after, Changed: p.changed, NoNodes: remote.Value.Parked() || reservation.Known && !reservation.Value.Running(p.Now(ctx)),
-		Parks: after.PurchaseOption.Value == pcs.CapacityBlock && facts.Template.Known && facts.Template.Value.ReservationID == "" &&
-			(before.PurchaseOption != pcs.CapacityBlock || hadOwnBlock),
-	}.Check(&p.report)
-	if after.Max.Value > before.Max {
-		p.CheckCapacity(ctx, &p.report, cluster, 0)
+	update := pcs.Update{
+		Before: before, After: facts.Group, Changed: p.changed, Template: facts.Template,
+		NoNodes: remote.Parked() || reservation.Known && !reservation.Value.MayBeRunning(p.Now(ctx)),
+	}
+	if remote.AssociatedBlock() == "" {
+		update.OwnBlock = block
+	}
+	update.Check(&p.report)
+	if facts.Group.Max.Value > before.Max {
+		p.CheckCapacity(ctx, &p.report, cluster, entry, 0)
 	}
 	return block
 }
@@ -172,5 +182,6 @@ func (m *groupModel) checkUpdate(ctx context.Context, p *planner, cluster inspec
 func (m *groupModel) checkDestroy(ctx context.Context, p *planner) {
 	group := m.toGroup()
 	p.Ledger.MarkDeleted(group.ID)
+	p.CheckDeletion(ctx, &p.report, pcs.Deletion{Object: group.Object})
 	pcs.CheckLeavingQueues(&p.report, group.Object, p.Queues(ctx, group.ClusterID))
 }

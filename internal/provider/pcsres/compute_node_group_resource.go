@@ -11,12 +11,10 @@ import (
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/inspect"
 )
 
-const (
-	groupTimeout     = 160 * time.Minute
-	nameSuffixLength = 8
-)
+const groupTimeout = 160 * time.Minute
 
 var _ pcsResource = (*groupResource)(nil)
 
@@ -45,22 +43,24 @@ func (r *groupResource) Create(ctx context.Context, req resource.CreateRequest, 
 	}
 	defer w.cancel()
 	err := createGroup(ctx, w, &plan, &config)
+	w.private.Inline = config.settings().set()
 	w.finishCreate(ctx, &plan, err, resp)
 }
 
 func createGroup(ctx context.Context, w *writer, plan, config *groupModel) error {
-	cluster, err := w.verifiedCluster(ctx, plan.Cluster.ValueString(), plan.label(), config.SlurmVersion)
+	cluster, err := w.verifiedCluster(ctx, plan.Cluster.ValueString(), plan.label(), config.SlurmVersion, plan.SlurmVersion)
 	if err != nil {
 		return err
 	}
 	if plan.Name.IsUnknown() {
-		plan.Name = types.StringValue(plan.NamePrefix.ValueString() + strings.ToLower(rand.Text()[:nameSuffixLength]))
+		plan.Name = types.StringValue(plan.NamePrefix.ValueString() + strings.ToLower(rand.Text()[:inspect.NameSuffixLength]))
 	}
 	// From here on the cloud lists the group, so the ledger must not count it too.
 	plan.applied(ctx, w, pcs.KindGroup, plan.NamePrefix.ValueString())
+	w.Ledger.Created(pcs.Ref{Kind: pcs.KindGroup, Cluster: cluster.Name, Child: plan.Name.ValueString()})
 	group := plan.toGroup()
 	group.ClusterID = cluster.ID
-	if err := plan.writeObject(w, &group.Object, plan.settings(), config.settings()); err != nil {
+	if err := plan.writeObject(w, &group.Object, nil, plan.settings(), config.settings()); err != nil {
 		return err
 	}
 	created, err := w.client.CreateGroup(ctx, group.WithPurchaseOptionTag())
@@ -81,29 +81,34 @@ func (r *groupResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		return
 	}
 	defer w.cancel()
-	err := updateGroup(ctx, w, &plan, &config)
+	err := updateGroup(ctx, w, &plan, &config, &state)
+	w.private.Inline = config.settings().set()
 	w.finishUpdate(ctx, &plan, err, resp)
 }
 
-func updateGroup(ctx context.Context, w *writer, plan, config *groupModel) error {
+func updateGroup(ctx context.Context, w *writer, plan, config, state *groupModel) error {
 	planned := plan.toGroup()
-	if _, err := w.verifiedCluster(ctx, planned.ClusterID, plan.label(), config.SlurmVersion); err != nil {
+	if _, err := w.verifiedCluster(ctx, planned.ClusterID, plan.label(), config.SlurmVersion, plan.SlurmVersion); err != nil {
 		return err
 	}
 	defer plan.applied(ctx, w, pcs.KindGroup, "")
-	return w.client.UpdateGroup(ctx, planned.Ref(), func(group *pcs.Group) error {
-		next := planned
-		next.Object, next.InstanceTypes = group.Object, group.InstanceTypes
-		// An alias that has moved since the plan, or the cluster's idle time shown as the group's, is nothing to act on.
-		if !w.changed[pcs.ArgTemplate] && planned.Template.IsAlias() {
-			next.Template = group.Template
+	return w.client.UpdateGroup(ctx, state.toGroup(), planned, func(group *pcs.Group) error {
+		merged := *state
+		merged.fromGroup(*group)
+		if err := w.applyChanges(ctx, &merged); err != nil {
+			return err
 		}
-		if !w.changed[pcs.ArgIdleSeconds] {
-			next.IdleSeconds = group.IdleSeconds
+		next := merged.toGroup()
+		next.Object = group.Object
+		if next.PurchaseOption != pcs.Spot {
+			next.SpotStrategy = ""
 		}
-		err := plan.writeObject(w, &next.Object, plan.settings(), config.settings())
-		*group = next.WithPurchaseOptionTag()
-		return err
+		// The tag says what is configured, so it does not follow an option that someone else has set since the plan.
+		if next.PurchaseOption == planned.PurchaseOption {
+			next = next.WithPurchaseOptionTag()
+		}
+		*group = next
+		return plan.writeObject(w, &group.Object, &state.objectModel, plan.settings(), config.settings())
 	})
 }
 
@@ -115,7 +120,10 @@ func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	}
 	defer w.cancel()
 	group := state.toGroup()
-	err := w.client.DeleteGroup(ctx, group.Ref(), group.PurchaseOption == pcs.CapacityBlock)
+	err := w.guardDelete(ctx, group.Object)
+	if err == nil {
+		err = w.client.DeleteGroup(ctx, group.Ref(), group.PurchaseOption == pcs.CapacityBlock)
+	}
 	if err == nil {
 		w.Ledger.MarkDeleted(group.ID)
 	}

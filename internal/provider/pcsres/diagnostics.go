@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
 
@@ -95,9 +94,4 @@ func argumentFor(member string, state tfsdk.State) string {
 		}
 	}
 	return ""
-}
-
-// findings weighs a report by the resource's and the provider's checks. Changed is nil for a new object.
-func findings(runtime *base.Runtime, model stateModel, changed rule.Changes, report rule.Report) diag.Diagnostics {
-	return base.Diagnostics(runtime.Policy(model.common().Checks, changed).Judge(model.label(), report))
 }

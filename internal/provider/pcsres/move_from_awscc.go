@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
@@ -193,7 +194,7 @@ func unmodelled(encoded []byte) []string {
 }
 
 func (m *objectModel) moveObject(object pcs.Object, arguments settingsArguments) {
-	m.fromObject(object, nil, true)
+	m.fromObject(object, awscloud.Config{}, true)
 	arguments.refreshInline(&reader{private: &privateState{Adopting: true}}, object)
 }
 

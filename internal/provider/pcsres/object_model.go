@@ -3,10 +3,12 @@ package pcsres
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
@@ -52,15 +54,15 @@ func (m *objectModel) object(kind pcs.Kind, arguments settingsArguments) pcs.Obj
 }
 
 // fromObject fills in what every object has.
-func (m *objectModel) fromObject(remote pcs.Object, defaults map[string]string, adopting bool) {
+func (m *objectModel) fromObject(remote pcs.Object, provider awscloud.Config, adopting bool) {
 	m.setObject(remote)
 	m.Status = base.StringOrNull(string(remote.Status))
-	m.tagsFromAPI(remote, defaults, adopting)
+	m.tagsFromAPI(remote, provider, adopting)
 }
 
 // refreshObject is fromObject for a refresh, with the object's lists of settings.
 func (m *objectModel) refreshObject(r *reader, remote pcs.Object, arguments settingsArguments) {
-	m.fromObject(remote, r.AWS.Config.DefaultTags, r.private.Adopting)
+	m.fromObject(remote, r.AWS.Config, r.private.Adopting)
 	arguments.refreshInline(r, remote)
 	remote.CheckStatus(&r.report)
 }
@@ -95,8 +97,9 @@ func ownSettings(object pcs.Object) slurm.Custom {
 	return custom
 }
 
-// writeObject gives a fresh reading of the object, or a new one, its planned tags and settings.
-func (m *objectModel) writeObject(w *writer, object *pcs.Object, planned, config settingsArguments) error {
+// writeObject gives a new object, or a fresh reading of one, the tags and settings that the plan changes. Prior is nil for a new object.
+// It may run several times in one write, so the caller records the inline settings in the private state afterwards.
+func (m *objectModel) writeObject(w *writer, object *pcs.Object, prior *objectModel, planned, config settingsArguments) error {
 	for _, field := range config.set() {
 		if object.Tags.Attached(field) {
 			if err := w.refuse(pcs.SecondOwner(object.Label(), field, object.Tags.Owner(field))); err != nil {
@@ -104,10 +107,16 @@ func (m *objectModel) writeObject(w *writer, object *pcs.Object, planned, config
 			}
 		}
 	}
-	tags, _ := base.StringMap(m.TagsAll)
-	object.Tags = object.Tags.WithUsers(tags)
+	var before pcs.Tags
+	remote := object.Custom
 	planned.writeInline(object, config, w.private.Inline)
-	w.private.Inline = config.set()
+	if prior != nil {
+		before, _ = base.StringMap(prior.TagsAll)
+		unchanged := slices.DeleteFunc(planned.all(), func(field slurm.Field) bool { return w.changed[string(field)] })
+		object.Custom = object.Custom.With(remote, unchanged...)
+	}
+	after, _ := base.StringMap(m.TagsAll)
+	object.Tags = object.Tags.Edited(before.Without(w.AWS.Config.IgnoredTags), after)
 	return nil
 }
 
@@ -154,13 +163,13 @@ func (p *planner) replaced(kind pcs.Kind) (pcs.Object, bool) {
 }
 
 // ledgerEntry starts an object's record in the ledger.
-func (p *planner) ledgerEntry(cluster inspect.Parent, object pcs.Object) inspect.Parent {
+func (p *planner) ledgerEntry(model *commonModel, cluster inspect.Parent, object pcs.Object) inspect.Parent {
 	entry := inspect.Parent{
 		Key:   pcs.Ref{Kind: object.Kind, Cluster: cluster.Key.Cluster, Child: object.Name},
-		Known: true, Object: object, Creating: p.creating(), Changed: p.changed,
+		Known: true, Object: object, Creating: p.creating(), Changed: p.changed, Policy: p.policy(model),
 	}
 	if old, ok := p.replaced(object.Kind); ok {
-		entry.Replaces = old.ID
+		entry.Replaces, entry.ReusesName = old.ID, old.Name == object.Name
 	}
 	return entry
 }

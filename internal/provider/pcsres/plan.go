@@ -31,6 +31,8 @@ type planner struct {
 	changed rule.Changes
 	// parentChanged is what this run changes in the parent. The rules weigh it, but it is no reason to update.
 	parentChanged rule.Changes
+	// targetIsNew is set when an attached resource moves to a new object, on which every rule weighs in full.
+	targetIsNew bool
 }
 
 // startPlan decodes a request. State is nil for a new object, and plan and config are nil for a destroy.
@@ -40,6 +42,9 @@ func startPlan[M any](ctx context.Context, runtime *base.Runtime, req resource.M
 		return nil, nil, nil, nil
 	}
 	p = &planner{Inspector: runtime.PCS, runtime: runtime, req: req, resp: resp, private: readPrivate(ctx, req.Private, &resp.Diagnostics)}
+	if err := p.CheckAccount(ctx); err != nil {
+		resp.Diagnostics.AddError("Wrong AWS account", err.Error())
+	}
 	if !req.State.Raw.IsNull() {
 		resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	}
@@ -140,14 +145,30 @@ func (p *planner) finish(ctx context.Context, plan stateModel) {
 		})
 	}
 	p.resp.Diagnostics.Append(p.resp.Plan.Set(ctx, plan)...)
-	inputs := maps.Clone(p.changed)
-	if inputs != nil {
-		maps.Copy(inputs, p.parentChanged)
+	judged := p.policy(plan.common()).Judge(plan.label(), p.report)
+	for i, finding := range judged {
+		// terraform destroy first makes an ordinary plan, so these errors stop it too.
+		if finding.Severity == rule.Error && !finding.Rule.StopsDestroy {
+			judged[i].Detail += "\nIf this stops terraform destroy, add -refresh=false."
+		}
 	}
-	p.resp.Diagnostics.Append(findings(p.runtime, plan, inputs, p.report)...)
+	p.resp.Diagnostics.Append(base.Diagnostics(judged)...)
 }
 
-// finishDestroy reports the findings of a destroy. No input counts as changed, so none of them stands in its way.
+// policy weighs findings by the resource's checks, and by what the plan is so far known to change.
+func (p *planner) policy(model *commonModel) rule.Policy {
+	var inputs rule.Changes
+	if !p.creating() && !p.targetIsNew {
+		inputs = maps.Clone(p.changed)
+		maps.Copy(inputs, p.parentChanged)
+	}
+	policy := p.runtime.Policy(model.Checks, inputs)
+	policy.Reported = &p.Reported
+	return policy
+}
+
+// finishDestroy reports the findings of a destroy. No input counts as changed, so only a rule that StopsDestroy can be an error.
 func (p *planner) finishDestroy(state stateModel) {
-	p.resp.Diagnostics.Append(findings(p.runtime, state, rule.Changes{}, p.report)...)
+	p.changed = rule.Changes{}
+	p.resp.Diagnostics.Append(base.Diagnostics(p.policy(state.common()).Judge(state.label(), p.report))...)
 }

@@ -2,6 +2,7 @@ package pcsres
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
@@ -10,7 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/inspect"
@@ -44,7 +47,7 @@ func queueSchema() schema.Schema {
 		attributes{
 			"name": forcesReplacement(requiredText("The queue's name. Changing it forces replacement.", isChildName)),
 			"compute_node_group_ids": schema.SetAttribute{
-				MarkdownDescription: "The ids of the groups that run its jobs. AWS does not document whether there may be none.",
+				MarkdownDescription: "The ids of the groups that run its jobs. A new queue needs at least one.",
 				ElementType:         types.StringType, Required: true,
 				Validators: []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueStringsAre(isID)},
 			},
@@ -96,6 +99,7 @@ func (r *queueResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	}
 	if plan == nil {
 		p.Ledger.MarkDeleted(state.ID.ValueString())
+		p.CheckDeletion(ctx, &p.report, pcs.Deletion{Object: state.toQueue().Object})
 		p.finishDestroy(state)
 		return
 	}
@@ -121,13 +125,16 @@ func (m *queueModel) check(ctx context.Context, p *planner, config, prior *queue
 	cluster := p.Cluster(ctx, m.Cluster.ValueString())
 	versions := p.Versions(&p.report, m.label(), versionHints(config.SlurmVersion, types.StringNull()), cluster, inspect.Parent{})
 	queue := pcs.PlannedQueue{Object: m.plannedObject(ctx, p, m.toQueue().Object, m.settings(), config.settings()), GroupIDs: listFact(m.GroupIDs)}
-	entry := p.ledgerEntry(cluster, queue.Object)
+	entry := p.ledgerEntry(&m.commonModel, cluster, queue.Object)
 	entry.Queue = queue
 	p.Record(ctx, &p.report, cluster, entry)
 
 	var had []string
 	if prior != nil {
 		had = stringsOf(prior.GroupIDs)
+		p.CheckLeavers(ctx, &p.report, cluster, queue, had)
+	} else if len(queue.GroupIDs) == 0 {
+		p.report.Add(pcs.NoMembers(queue.Object))
 	}
 	p.CheckMembers(ctx, &p.report, cluster, queue, had)
 	if cluster.Missing {
@@ -137,7 +144,9 @@ func (m *queueModel) check(ctx context.Context, p *planner, config, prior *queue
 	slurm.Subject{Name: m.label(), Version: versions.Of}.CheckQueue(&p.report, ownSettings(queue.Object).Slurm)
 	p.CheckQueueSockets(ctx, &p.report, cluster, queue)
 	if old, replacing := p.replaced(pcs.KindQueue); replacing {
-		pcs.CheckReplacement(&p.report, old)
+		deletion := pcs.Deletion{Object: old}
+		p.CheckDeletion(ctx, &p.report, deletion)
+		deletion.CheckReplacement(&p.report)
 	}
 }
 
@@ -149,18 +158,19 @@ func (r *queueResource) Create(ctx context.Context, req resource.CreateRequest, 
 	}
 	defer w.cancel()
 	err := createQueue(ctx, w, &plan, &config)
+	w.private.Inline = config.settings().set()
 	w.finishCreate(ctx, &plan, err, resp)
 }
 
 func createQueue(ctx context.Context, w *writer, plan, config *queueModel) error {
-	cluster, err := w.verifiedCluster(ctx, plan.Cluster.ValueString(), plan.label(), config.SlurmVersion)
+	cluster, err := w.verifiedCluster(ctx, plan.Cluster.ValueString(), plan.label(), config.SlurmVersion, plan.SlurmVersion)
 	if err != nil {
 		return err
 	}
 	defer plan.applied(ctx, w, pcs.KindQueue, "")
 	queue := plan.toQueue()
 	queue.ClusterID = cluster.ID
-	if err := plan.writeObject(w, &queue.Object, plan.settings(), config.settings()); err != nil {
+	if err := plan.writeObject(w, &queue.Object, nil, plan.settings(), config.settings()); err != nil {
 		return err
 	}
 	created, err := w.client.CreateQueue(ctx, queue)
@@ -181,19 +191,31 @@ func (r *queueResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		return
 	}
 	defer w.cancel()
-	err := updateQueue(ctx, w, &plan, &config)
+	err := updateQueue(ctx, w, &plan, &config, &state)
+	w.private.Inline = config.settings().set()
 	w.finishUpdate(ctx, &plan, err, resp)
 }
 
-func updateQueue(ctx context.Context, w *writer, plan, config *queueModel) error {
-	planned := plan.toQueue()
-	if _, err := w.verifiedCluster(ctx, planned.ClusterID, plan.label(), config.SlurmVersion); err != nil {
+func updateQueue(ctx context.Context, w *writer, plan, config, state *queueModel) error {
+	planned, had := plan.toQueue(), stringsOf(state.GroupIDs)
+	if _, err := w.verifiedCluster(ctx, planned.ClusterID, plan.label(), config.SlurmVersion, plan.SlurmVersion); err != nil {
 		return err
 	}
 	defer plan.applied(ctx, w, pcs.KindQueue, "")
-	return w.client.UpdateQueue(ctx, planned.Ref(), func(queue *pcs.Queue) error {
-		queue.GroupIDs = planned.GroupIDs
-		return plan.writeObject(w, &queue.Object, plan.settings(), config.settings())
+	joining, leaving := pcs.Without(planned.GroupIDs, had...), pcs.Without(had, planned.GroupIDs...)
+	for _, id := range leaving {
+		group := pcs.Object{Kind: pcs.KindGroup, ID: id, Name: id}
+		check := func(report *rule.Report, running fact.Of[int]) {
+			pcs.CheckLeavingQueue(report, planned.Object, group.Label(), running)
+		}
+		if err := w.guardJobs(ctx, group, check); err != nil {
+			return err
+		}
+	}
+	return w.client.UpdateQueue(ctx, planned.Ref(), joining, func(queue *pcs.Queue) error {
+		// A member that someone else has added since the plan stays.
+		queue.GroupIDs = append(pcs.Without(queue.GroupIDs, slices.Concat(joining, leaving)...), joining...)
+		return plan.writeObject(w, &queue.Object, &state.objectModel, plan.settings(), config.settings())
 	})
 }
 
@@ -204,7 +226,11 @@ func (r *queueResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 		return
 	}
 	defer w.cancel()
-	err := w.client.DeleteQueue(ctx, state.toQueue().Ref())
+	queue := state.toQueue()
+	err := w.guardDelete(ctx, queue.Object)
+	if err == nil {
+		err = w.client.DeleteQueue(ctx, queue.Ref())
+	}
 	w.finishDelete(ctx, &state, err, resp)
 }
 

@@ -61,7 +61,7 @@ func refreshState(ctx context.Context, runtime *base.Runtime, state stateModel, 
 	private.Adopting = false
 	private.store(ctx, resp.Private, diags)
 	diags.Append(resp.State.Set(ctx, state)...)
-	diags.Append(findings(runtime, state, rule.Changes{}, r.report)...)
+	diags.Append(base.Diagnostics(runtime.Policy(state.common().Checks, rule.Changes{}).Judge(state.label(), r.report))...)
 }
 
 // confirmGone refuses to take "not found" for "deleted" when the provider is looking in another region or account.

@@ -128,13 +128,15 @@ func (m *settingsModel) check(ctx context.Context, p *planner, config, prior *se
 }
 
 func (m *settingsModel) checkOwnership(p *planner, target inspect.Parent) {
-	claim := inspect.Claim{Owner: p.private.Old.Owner, Custom: m.settings().custom()}
+	claim := inspect.Claim{Owner: p.private.Old.Owner, Custom: m.settings().custom(), Policy: p.policy(&m.commonModel)}
 	for _, field := range m.settings().surelySet() {
 		owner := target.Object.Tags.Owner(field)
 		finding := pcs.SecondOwner(target.Label(), field, owner)
-		_, rival := p.Ledger.Claim(target, field, claim)
+		rival, taken := p.Ledger.Claim(target, field, claim)
 		switch {
-		case rival, owner == pcs.OwnerInline && target.Planned:
+		case taken:
+			p.report.Add(finding.With(rival.Policy))
+		case owner == pcs.OwnerInline && target.Planned:
 			p.report.Add(finding)
 		case p.isOurs(owner):
 		case owner == pcs.OwnerInline, !p.creating(), !target.Object.Custom.Only(field).Equal(claim.Custom.Only(field)):

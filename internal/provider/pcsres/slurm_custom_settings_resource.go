@@ -186,7 +186,7 @@ func (r *settingsResource) Update(ctx context.Context, req resource.UpdateReques
 
 // writeSettings serves Create, with an empty prior, and Update.
 func writeSettings(ctx context.Context, w *writer, plan, config, prior *settingsModel) error {
-	target, err := plan.resolve(ctx, w, plan.target(), config.SlurmVersion)
+	target, err := plan.resolve(ctx, w, plan.target(), config.SlurmVersion, plan.SlurmVersion)
 	if err != nil {
 		return err
 	}
@@ -204,7 +204,10 @@ func writeSettings(ctx context.Context, w *writer, plan, config, prior *settings
 					return err
 				}
 			}
-			object.Custom, object.Tags = object.Custom.With(plan.settings().custom(), field), object.Tags.WithOwner(field, plan.Owner.ValueString())
+			object.Tags = object.Tags.WithOwner(field, plan.Owner.ValueString())
+			if !slices.Contains(had, field) || !plan.settings().value(field).Equal(prior.settings().value(field)) {
+				object.Custom = object.Custom.With(plan.settings().custom(), field)
+			}
 		}
 		plan.setObject(target)
 		return nil

@@ -2,13 +2,16 @@ package pcsres
 
 import (
 	"context"
+	"fmt"
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
@@ -41,21 +44,29 @@ func (m *objectModel) planTags(p *planner) {
 		m.TagsAll = types.MapUnknown(types.StringType)
 		return
 	}
-	all := map[string]string{}
+	for key := range own {
+		if p.AWS.Config.IgnoredTags.Matches(key) {
+			p.resp.Diagnostics.AddAttributeError(path.Root("tags").AtMapKey(key), fmt.Sprintf("The tag %q is both set and ignored", key),
+				"The provider's ignore_tags matches it, so it would never be read back. Remove it from one of the two.")
+		}
+	}
+	all := pcs.Tags{}
 	maps.Copy(all, p.AWS.Config.DefaultTags)
+	all = all.Without(p.AWS.Config.IgnoredTags)
 	maps.Copy(all, own)
 	m.TagsAll = base.MapOf(all)
 }
 
 // tagsFromAPI puts a tag that the resource did not have in tags, as drift, unless the provider's defaults account for it.
-func (m *objectModel) tagsFromAPI(remote pcs.Object, defaults map[string]string, adopting bool) {
+func (m *objectModel) tagsFromAPI(remote pcs.Object, provider awscloud.Config, adopting bool) {
+	tags := remote.Tags.Users().Without(provider.IgnoredTags)
 	had, _ := base.StringMap(m.Tags)
 	hadAll, _ := base.StringMap(m.TagsAll)
 	own := map[string]string{}
-	for key, value := range remote.Tags.Users() {
+	for key, value := range tags {
 		_, wasOwn := had[key]
 		_, wasDefault := hadAll[key]
-		byDefault, isDefault := defaults[key]
+		byDefault, isDefault := provider.DefaultTags[key]
 		if adopting {
 			wasOwn, wasDefault = false, false
 		}
@@ -65,10 +76,10 @@ func (m *objectModel) tagsFromAPI(remote pcs.Object, defaults map[string]string,
 	}
 	switch {
 	case maps.Equal(own, had):
-	case adopting && len(own) == 0:
+	case len(own) == 0 && (adopting || len(pcs.Tags(had).Without(provider.IgnoredTags)) == 0):
 		m.Tags = types.MapNull(types.StringType)
 	default:
 		m.Tags = base.MapOf(own)
 	}
-	m.TagsAll = base.MapOf(remote.Tags.Users())
+	m.TagsAll = base.MapOf(tags)
 }

@@ -3,6 +3,8 @@ package pcsres
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -12,8 +14,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/inspect"
 )
@@ -26,10 +30,13 @@ type writer struct {
 	policy rule.Policy
 	// private is stored if the write succeeds, and after any create that made an object.
 	private privateState
-	// changed is set in an update.
+	// changed and plan are set in an update.
 	changed rule.Changes
-	// cancel releases the context that carries the timeout.
-	cancel context.CancelFunc
+	plan    tfsdk.Plan
+	// mayHaveWritten reports whether anything was sent that may have taken effect.
+	mayHaveWritten func() bool
+	// cancel ends the write, and releases the context that carries its timeout.
+	cancel func()
 }
 
 // startWrite connects to AWS, and returns a context that ends at the resource's timeout.
@@ -46,7 +53,10 @@ func startWrite(ctx context.Context, runtime *base.Runtime, verb string, model s
 		cancel()
 		return ctx, nil
 	}
-	return ctx, &writer{Inspector: runtime.PCS, client: client, diags: diags, policy: runtime.Policy(model.common().Checks, nil), cancel: cancel}
+	client.BeginApply()
+	w := &writer{Inspector: runtime.PCS, client: client, diags: diags, policy: runtime.Policy(model.common().Checks, nil), cancel: cancel}
+	ctx, w.mayHaveWritten = awscloud.TrackWrites(ctx)
+	return ctx, w
 }
 
 // startCreate decodes a request, and calls startWrite.
@@ -59,7 +69,12 @@ func startCreate(ctx context.Context, runtime *base.Runtime, config, plan stateM
 // startDelete decodes a request, and calls startWrite.
 func startDelete(ctx context.Context, runtime *base.Runtime, state stateModel, defaultTimeout time.Duration, req resource.DeleteRequest, resp *resource.DeleteResponse) (context.Context, *writer) {
 	resp.Diagnostics.Append(req.State.Get(ctx, state)...)
-	return startWrite(ctx, runtime, "delete", state, defaultTimeout, &resp.Diagnostics)
+	ctx, w := startWrite(ctx, runtime, "delete", state, defaultTimeout, &resp.Diagnostics)
+	if w != nil {
+		cancel, end := w.cancel, w.client.BeginDelete()
+		w.cancel = func() { cancel(); end() }
+	}
+	return ctx, w
 }
 
 // startUpdate decodes a request, and calls startWrite. The writer is also nil if only local arguments change, which needs no cloud.
@@ -75,9 +90,48 @@ func startUpdate(ctx context.Context, runtime *base.Runtime, config, plan, state
 	}
 	ctx, w := startWrite(ctx, runtime, "update", plan, defaultTimeout, &resp.Diagnostics)
 	if w != nil {
-		w.changed, w.private = changed, readPrivate(ctx, req.Private, w.diags)
+		w.changed, w.plan, w.private = changed, req.Plan, readPrivate(ctx, req.Private, w.diags)
 	}
 	return ctx, w
+}
+
+// applyChanges takes a model that was filled from a fresh read, and gives it the attributes that the plan changes.
+// All others keep their remote values, so a write never undoes what someone else has done since the plan.
+func (w *writer) applyChanges(ctx context.Context, current stateModel) error {
+	merged := tfsdk.State{Schema: w.plan.Schema}
+	diags := merged.Set(ctx, current)
+	if !diags.HasError() {
+		attributes, planned := maps.Clone(base.Members(merged.Raw)), base.Members(w.plan.Raw)
+		for name := range w.changed {
+			attributes[name] = planned[name]
+		}
+		merged.Raw = tftypes.NewValue(merged.Raw.Type(), attributes)
+		diags = merged.Get(ctx, current)
+	}
+	w.diags.Append(diags...)
+	if diags.HasError() {
+		return errRefused
+	}
+	return nil
+}
+
+// guardJobs counts an object's instances again just before they would lose their jobs, if delete-kills-jobs has been raised to an error.
+func (w *writer) guardJobs(ctx context.Context, object pcs.Object, check func(*rule.Report, fact.Of[int])) error {
+	if !w.policy.Refuses(pcs.DeleteKills) {
+		return nil
+	}
+	running, err := inspect.RunningNow(ctx, w.client, object)
+	if awscloud.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("%s is an error here, and the running instances cannot be counted: %w", pcs.DeleteKills.ID, err)
+	}
+	var report rule.Report
+	check(&report, fact.Is(running))
+	return w.refuse(report.Findings...)
+}
+
+// guardDelete is guardJobs for the deletion of an object.
+func (w *writer) guardDelete(ctx context.Context, object pcs.Object) error {
+	return w.guardJobs(ctx, object, pcs.Deletion{Object: object}.CheckJobs)
 }
 
 // errRefused stops a write whose findings have been reported.
@@ -93,14 +147,24 @@ func (w *writer) refuse(findings ...rule.Finding) error {
 	return nil
 }
 
-// verifiedCluster reads a cluster afresh, and compares it with a slurm_version argument.
-func (w *writer) verifiedCluster(ctx context.Context, nameOrID, label string, argument types.String) (pcs.Cluster, error) {
+// verifiedCluster reads a cluster afresh, and compares its version with a slurm_version as configured and as planned.
+func (w *writer) verifiedCluster(ctx context.Context, nameOrID, label string, configured, planned types.String) (pcs.Cluster, error) {
 	cluster, err := w.client.CurrentCluster(ctx, nameOrID)
-	configured := version(argument)
-	if err == nil && configured.Known() && configured != cluster.Version {
-		err = w.refuse(pcs.VersionMismatch(label, configured, cluster.Version))
+	differs := func(value types.String) bool { return version(value).Known() && version(value) != cluster.Version }
+	switch {
+	case err != nil:
+		return cluster, err
+	case differs(configured):
+		return cluster, w.refuse(pcs.VersionMismatch(label, version(configured), cluster.Version))
+	case differs(planned) && !w.Ledger.Manages(pcs.ClusterRef(cluster.Name)):
+		return cluster, upgradedSincePlan(cluster, version(planned))
+	default:
+		return cluster, nil
 	}
-	return cluster, err
+}
+
+func upgradedSincePlan(cluster pcs.Cluster, planned slurm.Version) error {
+	return pcs.StalePlan("%s runs Slurm %s, and the plan was checked for %s", cluster.Label(), cluster.Version, planned)
 }
 
 // finishCreate reports the outcome of a create. An object that failed halfway is saved too, so that Terraform taints it and it is no orphan.
@@ -113,12 +177,12 @@ func (w *writer) finishCreate(ctx context.Context, plan stateModel, err error, r
 	}
 }
 
-// finishUpdate reports the outcome of an update. After a failure the prior state stays, and the next plan repeats the update.
+// finishUpdate reports the outcome of an update. After a failure the prior state stays, and if anything was written the next plan repeats the update.
 func (w *writer) finishUpdate(ctx context.Context, plan stateModel, err error, resp *resource.UpdateResponse) {
 	if err != nil {
 		reportWriteError(w.diags, "update", plan, resp.State, err)
 		prior := readPrivate(ctx, resp.Private, w.diags)
-		prior.Unfinished = true
+		prior.Unfinished = prior.Unfinished || w.mayHaveWritten()
 		prior.store(ctx, resp.Private, w.diags)
 		return
 	}

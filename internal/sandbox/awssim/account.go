@@ -9,6 +9,7 @@ package awssim
 import (
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
@@ -59,7 +60,11 @@ type Account struct {
 	templates     []*Template
 	profiles      []InstanceProfile
 	// sessions maps the access keys that AssumeRole gave out to their ARNs.
-	sessions map[string]string
+	sessions    map[string]string
+	expiredKeys map[string]bool
+	hiddenUntil map[string]time.Time
+	// extraInstances counts, by group id, the instances that run beyond the minimum.
+	extraInstances map[string]int
 }
 
 type tokenReply struct {
@@ -70,13 +75,16 @@ type tokenReply struct {
 // New plugs the ready-made account into core.
 func New(core *sim.Core) *Account {
 	a := &Account{
-		core:          core,
-		limits:        Limits{Clusters: 5, GroupsPerCluster: 10, QueuesPerCluster: 10, PageSize: 1000},
-		pace:          Pace{Reads: 1},
-		replies:       map[[2]string]tokenReply{},
-		forced:        map[string][]outcome{},
-		sessions:      map[string]string{},
-		instanceTypes: catalogue(),
+		core:           core,
+		limits:         Limits{Clusters: 5, GroupsPerCluster: 10, QueuesPerCluster: 10, PageSize: 1000},
+		pace:           Pace{Reads: 1},
+		replies:        map[[2]string]tokenReply{},
+		forced:         map[string][]outcome{},
+		sessions:       map[string]string{},
+		expiredKeys:    map[string]bool{},
+		hiddenUntil:    map[string]time.Time{},
+		extraInstances: map[string]int{},
+		instanceTypes:  catalogue(),
 	}
 	a.defineBehaviours()
 	a.addControlRoutes()

@@ -23,6 +23,7 @@ const (
 	SocketsChecked              sim.Behaviour = "pcs-sockets-checked"
 	SettingNamesExact           sim.Behaviour = "pcs-setting-names-exact"
 	MarketMismatchAccepted      sim.Behaviour = "pcs-market-mismatch-accepted"
+	UnknownProfileDenied        sim.Behaviour = "pcs-unknown-profile-denied"
 	ExpiredReservationsVanish   sim.Behaviour = "ec2-expired-reservations-vanish"
 )
 
@@ -30,15 +31,15 @@ func (a *Account) defineBehaviours() {
 	define := a.core.Behaviours.Define
 	define(OmittedSlurmMembersCleared, "An update that sends slurmConfiguration clears the members that it leaves out. Off: they are kept.")
 	define(OmittedPurchaseOptionResets, "An update without purchaseOption makes the group ONDEMAND. Off: the option is kept.")
-	define(OmittedStagesKept, "An update keeps a lifecycle stage that it leaves out, so only an empty list clears one. Off: both do.")
-	define(EmptyStagesRefused, "An empty lifecycle stage is refused, and leaving a stage out clears it. Wins over "+string(OmittedStagesKept)+".")
+	define(OmittedStagesKept, "An update keeps a lifecycle stage that it leaves out, so none can be cleared. Off: the stage is cleared.")
+	define(EmptyStagesRefused, "Leaving a lifecycle stage out clears it. An empty one is refused either way. Wins over "+string(OmittedStagesKept)+".")
 	define(ExpiredBlockRefusesUpdates, "Any update that leaves a group on an ended block is refused. Off: only a new link to one is.")
 	define(IdleResetHidden, "After an idle time of -1, Get shows none. Off: it shows -1.")
 	define(IdleResetShowsCluster, "After an idle time of -1, Get shows the cluster's. Wins over "+string(IdleResetHidden)+".")
 	define(UnknownClusterDenied, "An unknown cluster gives AccessDeniedException. Off: ResourceNotFoundException.")
 	define(VersionAliasesResolved, "$Latest and $Default are read back as numbers. Off: as they were sent.")
 	define(VersionAliasesRefused, "$Latest and $Default are refused as a group's template version. Wins over "+string(VersionAliasesResolved)+".")
-	define(EmptyQueueRefused, "A queue with no group is refused.")
+	define(EmptyQueueRefused, "An update that leaves a queue with no group is refused. A new queue needs a group either way.")
 	define(QueuedGroupDeleteInvalid, "Deleting a group that a queue holds gives ValidationException. Off: ConflictException.")
 	define(DeletedGroupsLinger, "A deleted group is still read and listed, as DELETED. Off: it is not found.")
 	define(DefaultsShown, "Get shows empty lists of settings, and the default Spot strategy on every group. Off: it leaves them out.")
@@ -47,6 +48,7 @@ func (a *Account) defineBehaviours() {
 	define(SocketsChecked, "A Sockets setting that does not divide the cores is refused.")
 	define(SettingNamesExact, "Names of Slurm settings are case-sensitive.")
 	define(MarketMismatchAccepted, "An ONDEMAND or SPOT group may use a template for another market. Off: it is refused.")
+	define(UnknownProfileDenied, "An instance profile that PCS cannot see yet gives AccessDeniedException. Off: ValidationException.")
 	define(ExpiredReservationsVanish, "A reservation is not found from the moment it ends. Off: it shows as expired for seven days.")
 }
 

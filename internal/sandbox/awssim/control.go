@@ -23,7 +23,42 @@ type outcomeRequest struct {
 	Stall     bool       `json:"stall"`
 }
 
+type instancesRequest struct {
+	Cluster string `json:"cluster"`
+	Group   string `json:"compute_node_group"`
+	Count   int    `json:"count"`
+}
+
+type delayRequest struct {
+	ID       string `json:"id"`
+	Duration string `json:"duration"`
+}
+
+type expiryRequest struct {
+	AccessKeys []string `json:"access_keys"`
+}
+
 func (a *Account) addControlRoutes() {
+	sim.Control(a.core, http.MethodPost, "aws/instances", func(_ *http.Request, in instancesRequest) (map[string]int, error) {
+		if _, exists := a.Group(in.Cluster, in.Group); !exists || in.Count < 1 {
+			return nil, errors.New(`give a "cluster" and a "compute_node_group" that exist, and a "count" above 0`)
+		}
+		a.AddInstances(in.Cluster, in.Group, in.Count)
+		return map[string]int{"running": a.RunningInstances(in.Cluster, in.Group)}, nil
+	})
+	sim.Control(a.core, http.MethodPost, "aws/delays", func(_ *http.Request, in delayRequest) (delayRequest, error) {
+		length, err := time.ParseDuration(in.Duration)
+		if err != nil || in.ID == "" {
+			return in, errors.New(`give an "id", and a "duration" such as "8s"`)
+		}
+		a.Delay(in.ID, length)
+		return in, nil
+	})
+	sim.Control(a.core, http.MethodPost, "aws/expire-credentials", func(_ *http.Request, in expiryRequest) (sim.None, error) {
+		a.ExpireCredentials(in.AccessKeys...)
+		return sim.None{}, nil
+	})
+
 	sim.Control(a.core, http.MethodGet, "aws/reservations", func(*http.Request, sim.None) ([]Reservation, error) {
 		return a.Reservations(), nil
 	})

@@ -21,7 +21,7 @@ func (a *Account) AddSubnet(s Subnet) Subnet {
 }
 
 func (a *Account) subnet(id string) (Subnet, bool) {
-	return find(a.subnets, func(s Subnet) bool { return s.ID == id })
+	return find(a.subnets, func(s Subnet) bool { return s.ID == id && a.visible(id) })
 }
 
 // zoneID returns "" for a zone that the region does not have.
@@ -52,7 +52,7 @@ type subnetList struct {
 }
 
 func (a *Account) describeSubnets(in queryRequest) (out subnetList, err error) {
-	subnets, err := only(a.subnets, in.list("SubnetId"), func(s Subnet) string { return s.ID }, "InvalidSubnetID.NotFound")
+	subnets, err := only(keep(a.subnets, func(s Subnet) bool { return a.visible(s.ID) }), in.list("SubnetId"), func(s Subnet) string { return s.ID }, "InvalidSubnetID.NotFound")
 	if err != nil {
 		return out, err
 	}

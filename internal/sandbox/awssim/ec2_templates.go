@@ -76,7 +76,7 @@ func (a *Account) template(id, name string) (*Template, error) {
 	case id != "" && !templateIDPattern.MatchString(id):
 		return nil, badRequest("InvalidLaunchTemplateId.Malformed", "'%s' is not a launch template id.", id)
 	}
-	if t, ok := find(a.templates, func(t *Template) bool { return t.ID == id || t.Name == name }); ok {
+	if t, ok := find(a.templates, func(t *Template) bool { return t.ID == id || t.Name == name }); ok && a.visible(t.ID, t.Name) {
 		return t, nil
 	}
 	code := templateIDNotFound

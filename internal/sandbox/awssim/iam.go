@@ -3,6 +3,7 @@ package awssim
 import (
 	"cmp"
 	"net/http"
+	"time"
 )
 
 const iamPrefix = "arn:aws:iam::" + AccountID + ":"
@@ -13,12 +14,13 @@ type InstanceProfile struct {
 	// RoleName is empty for a profile with no role.
 	RoleName string `json:"role_name"`
 	RolePath string `json:"role_path"`
+	created  time.Time
 }
 
 // AddInstanceProfile adds a profile, or replaces the one of that name, and returns its ARN.
 func (a *Account) AddInstanceProfile(p InstanceProfile) string {
 	defer a.lock()()
-	p.RolePath = cmp.Or(p.RolePath, "/")
+	p.RolePath, p.created = cmp.Or(p.RolePath, "/"), cmp.Or(p.created, a.timestamp())
 	a.profiles = append(keep(a.profiles, func(other InstanceProfile) bool { return other.Name != p.Name }), p)
 	return p.arn()
 }
@@ -26,7 +28,7 @@ func (a *Account) AddInstanceProfile(p InstanceProfile) string {
 func (p InstanceProfile) arn() string { return iamPrefix + "instance-profile/" + p.Name }
 
 func (a *Account) profile(name string) (InstanceProfile, bool) {
-	return find(a.profiles, func(p InstanceProfile) bool { return p.Name == name })
+	return find(a.profiles, func(p InstanceProfile) bool { return p.Name == name && a.visible(name, p.arn()) })
 }
 
 type roleItem struct {
@@ -51,12 +53,12 @@ type profileReply struct {
 }
 
 func (a *Account) getInstanceProfile(in queryRequest) (*profileReply, error) {
-	const created = "2026-01-01T00:00:00Z"
 	name := in.Params["InstanceProfileName"]
 	p, ok := a.profile(name)
 	if !ok {
 		return nil, &apiError{Status: http.StatusNotFound, Code: "NoSuchEntity", Message: "The instance profile " + name + " cannot be found."}
 	}
+	created := timeText(p.created)
 	item := profileItem{Name: p.Name, ID: "AIPASANDBOXPROFILE00", ARN: p.arn(), Path: "/", Created: created}
 	if p.RoleName != "" {
 		item.Roles = []roleItem{{p.RoleName, "AROASANDBOXROLE00000", iamPrefix + "role" + p.RolePath + p.RoleName, p.RolePath, created}}

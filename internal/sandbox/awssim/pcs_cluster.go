@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 )
 
 var (
@@ -14,8 +15,9 @@ var (
 		"SMALL": {32, 256}, "MEDIUM": {512, 8192}, "LARGE": {2048, 16384},
 	}
 	// Versions of this form compare correctly as text.
-	creatableVersions = []string{"24.11", "25.05", "25.11", "26.05"}
-	upgradePaths      = map[string][]string{
+	// Each has the last day on which a cluster can be created with it.
+	endOfLife    = map[string]string{"24.11": "2026-05-31", "25.05": "2026-11-30", "25.11": "2027-05-31", "26.05": "2027-11-30"}
+	upgradePaths = map[string][]string{
 		"23.11": {"24.05", "24.11", "25.05"},
 		"24.05": {"24.11", "25.05", "25.11"},
 		"24.11": {"25.05", "25.11", "26.05"},
@@ -62,7 +64,8 @@ func (a *Account) createCluster(in createClusterRequest) (*clusterReply, error) 
 	p.checkName("clusterName", in.Name, 40)
 	p.checkTags(in.Tags)
 	p.require(in.Scheduler.Type == "SLURM", "scheduler.type", "must be SLURM")
-	p.checkEnum("scheduler.version", in.Scheduler.Version, creatableVersions...)
+	p.require(a.timestamp().UTC().Format(time.DateOnly) <= endOfLife[in.Scheduler.Version],
+		"scheduler.version", "%q is not a supported version, or is past its end of life", in.Scheduler.Version)
 	p.checkEnum("size", in.Size, "SMALL", "MEDIUM", "LARGE")
 	a.checkNetworking(&p, c.Networking)
 	a.checkClusterSlurm(&p, c)

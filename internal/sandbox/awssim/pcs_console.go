@@ -16,6 +16,8 @@ func (s GroupState) CanLaunchOnDemand() bool {
 }
 
 func (a *Account) record(g *Group) {
+	// A lower maximum terminates the surplus for good.
+	a.extraInstances[g.ID] = min(a.extraInstances[g.ID], g.Scaling.Max)
 	data := a.templateOf(g)
 	a.history = append(a.history, GroupState{Group: clone(*g), MarketType: data[marketField], ReservationID: data[reservationField]})
 }

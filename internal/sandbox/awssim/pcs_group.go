@@ -41,7 +41,7 @@ type createGroupRequest struct {
 
 func (a *Account) createGroup(in createGroupRequest) (*groupReply, error) {
 	c, err := a.activeCluster(in.Cluster)
-	if err != nil {
+	if err := cmp.Or(err, a.checkPassRole(in.InstanceProfileARN)); err != nil {
 		return nil, err
 	}
 	var p problems
@@ -99,7 +99,7 @@ func (a *Account) listGroups(in listRequest) (groupList, error) {
 
 func (a *Account) updateGroup(in groupChange) (*groupReply, error) {
 	c, err := a.activeCluster(in.Cluster)
-	if err != nil {
+	if err := cmp.Or(err, a.checkPassRole(in.InstanceProfileARN)); err != nil {
 		return nil, err
 	}
 	g, err := a.group(c, in.Group)

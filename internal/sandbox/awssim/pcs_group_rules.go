@@ -57,6 +57,13 @@ func (a *Account) checkGroup(p *problems, c *Cluster, g *Group, linked string) {
 	}
 }
 
+func (a *Account) checkPassRole(profileARN string) error {
+	if _, ok := a.profile(path.Base(profileARN)); !ok && profileARN != "" && a.plays(UnknownProfileDenied) {
+		return denied("The caller is not authorized to perform iam:PassRole for " + profileARN + ".")
+	}
+	return nil
+}
+
 func (a *Account) checkProfile(p *problems, arn string) {
 	const field = "iamInstanceProfileArn"
 	if !profilePattern.MatchString(arn) {

@@ -245,7 +245,7 @@ func TestPresetsPlayBothWays(t *testing.T) {
 			}
 			r.expect("", stages([]types.NodeLifecycleScript{{Name: new("mount"), ScriptSource: &types.ScriptSource{ScriptLocation: new("s3://b/k")}}}))
 			equal(t, "default onError", string(r.group().NodeLifecycleActions.Stages.NodeReady[0].OnError), "TERMINATE")
-			equal(t, "empty stage refused", stages([]types.NodeLifecycleScript{}) != nil, on)
+			equal(t, "empty stage refused", stages([]types.NodeLifecycleScript{}) != nil, true)
 			r.expect("", stages(nil))
 			equal(t, "actions cleared", r.group().NodeLifecycleActions == nil, true)
 

@@ -29,10 +29,8 @@ func (a *Account) mergeLifecycle(p *problems, old *LifecycleActions, sent Lifecy
 }
 
 func (a *Account) mergeStage(p *problems, old, sent []Script) []Script {
-	switch {
-	case a.plays(EmptyStagesRefused):
-		p.require(sent == nil || len(sent) > 0, lifecycleMember, "a stage must have at least one script")
-	case sent == nil && a.plays(OmittedStagesKept):
+	p.require(sent == nil || len(sent) > 0, lifecycleMember, "a stage must have at least one script")
+	if sent == nil && a.plays(OmittedStagesKept) && !a.plays(EmptyStagesRefused) {
 		return old
 	}
 	p.require(len(sent) <= 20, lifecycleMember, "a stage may have at most 20 scripts")

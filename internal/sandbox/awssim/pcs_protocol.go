@@ -61,7 +61,7 @@ func (s pcsService) Accept(r *http.Request, body []byte) *sim.Call {
 		Operation: operation,
 		Caller:    accessKey(r),
 		Write:     isWrite(operation),
-		Serve:     func() sim.Reply { return s.account.servePCS(operation, body) },
+		Serve:     func() sim.Reply { return s.account.servePCS(operation, accessKey(r), body) },
 		Refuse:    func(kind sim.FaultKind) sim.Reply { return pcsFailure(pcsFault(kind, operation)) },
 	}
 	if json.Valid(body) {
@@ -70,8 +70,11 @@ func (s pcsService) Accept(r *http.Request, body []byte) *sim.Call {
 	return call
 }
 
-func (a *Account) servePCS(operation string, body []byte) sim.Reply {
+func (a *Account) servePCS(operation, caller string, body []byte) sim.Reply {
 	defer a.lock()()
+	if err := a.checkCredentials(PCS, caller); err != nil {
+		return pcsFailure(err)
+	}
 	handle, ok := pcsOperations[operation]
 	if !ok {
 		return pcsFailure(invalidRequest("unknownOperation", "The sandbox does not serve "+operation+"."))

@@ -143,7 +143,7 @@ func (a *Account) changedQueue(c *Cluster, q Queue, in queueChange) (Queue, erro
 	if in.GroupIDs != nil {
 		q.GroupIDs = in.GroupIDs
 	}
-	p.require(len(q.GroupIDs) > 0 || !a.plays(EmptyQueueRefused), field, "must hold at least one compute node group")
+	p.require(len(q.GroupIDs) > 0 || q.ID != "" && !a.plays(EmptyQueueRefused), field, "must hold at least one compute node group")
 
 	if in.Slurm != nil && (in.Slurm.Settings != nil || a.plays(OmittedSlurmMembersCleared)) {
 		q.Slurm = *in.Slurm

@@ -26,6 +26,7 @@ var queryOperations = map[string]map[string]queryHandler{
 	EC2: {
 		"DescribeInstanceTypes":          queryOperation((*Account).describeInstanceTypes),
 		"DescribeInstanceTypeOfferings":  queryOperation((*Account).describeOfferings),
+		"DescribeInstances":              queryOperation((*Account).describeInstances),
 		"DescribeSubnets":                queryOperation((*Account).describeSubnets),
 		"DescribeCapacityReservations":   queryOperation((*Account).describeReservations),
 		"DescribeCapacityBlocks":         queryOperation((*Account).describeBlocks),
@@ -42,8 +43,9 @@ var queryOperations = map[string]map[string]queryHandler{
 	},
 	IAM: {"GetInstanceProfile": queryOperation((*Account).getInstanceProfile)},
 	STS: {
-		"GetCallerIdentity": queryOperation((*Account).getCallerIdentity),
-		"AssumeRole":        queryOperation((*Account).assumeRole),
+		"GetCallerIdentity":         queryOperation((*Account).getCallerIdentity),
+		"AssumeRole":                queryOperation((*Account).assumeRole),
+		"AssumeRoleWithWebIdentity": queryOperation((*Account).assumeRoleWithWebIdentity),
 	},
 }
 
@@ -100,6 +102,9 @@ func (s queryService) Accept(r *http.Request, body []byte) *sim.Call {
 
 func (a *Account) serveQuery(in queryRequest) sim.Reply {
 	defer a.lock()()
+	if err := a.checkCredentials(in.service, in.caller); err != nil {
+		return in.failure(err)
+	}
 	handle, ok := queryOperations[in.service][in.action]
 	if !ok {
 		return in.failure(badRequest("InvalidAction", "The sandbox does not serve %s.", in.action))

@@ -107,9 +107,10 @@ func (a *Account) furnish() {
 	a.AddSubnet(Subnet{ID: SubnetC, Zone: ZoneC})
 	a.AddSubnet(Subnet{ID: OtherVPCSubnet, VPC: "vpc-0d1b2c3d4e5f60718"})
 
-	a.AddInstanceProfile(InstanceProfile{Name: "node", RoleName: "AWSPCS-node"})
-	a.AddInstanceProfile(InstanceProfile{Name: "by-path", RoleName: "worker", RolePath: "/aws-pcs/"})
-	a.AddInstanceProfile(InstanceProfile{Name: "misnamed", RoleName: "worker"})
+	longAgo := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	a.AddInstanceProfile(InstanceProfile{Name: "node", RoleName: "AWSPCS-node", created: longAgo})
+	a.AddInstanceProfile(InstanceProfile{Name: "by-path", RoleName: "worker", RolePath: "/aws-pcs/", created: longAgo})
+	a.AddInstanceProfile(InstanceProfile{Name: "misnamed", RoleName: "worker", created: longAgo})
 
 	hardened := BaseTemplateData().With(Params{"MetadataOptions.HttpTokens": "required"})
 	a.addTemplate(BaseTemplate, "node", BaseTemplateData(), hardened, hardened.With(Params{"UserData": UserData(multipartUserData)}))

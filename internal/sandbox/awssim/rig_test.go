@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -28,6 +29,8 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	r := &rig{Core: sim.New(), t: t}
+	// Slurm 25.05 can still be created on this day.
+	r.Clock.Set(time.Date(2026, 11, 1, 9, 0, 0, 0, time.UTC))
 	r.Account = awssim.New(r.Core)
 	r.SetPace(awssim.Pace{})
 	url := must(r.Listen(t.Context(), sim.AnyPort, nil))

@@ -2,6 +2,7 @@ package awssim
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -37,6 +38,13 @@ type assumedRole struct {
 	ID         string `xml:"AssumedRoleUser>AssumedRoleId"`
 }
 
+func (a *Account) assumeRoleWithWebIdentity(in queryRequest) (*assumedRole, error) {
+	if len(in.Params["WebIdentityToken"]) < 4 {
+		return nil, badRequest("ValidationError", "WebIdentityToken must have at least 4 characters.")
+	}
+	return a.assumeRole(in)
+}
+
 func (a *Account) assumeRole(in queryRequest) (*assumedRole, error) {
 	role, session := rolePattern.FindStringSubmatch(in.Params["RoleArn"]), in.Params["RoleSessionName"]
 	seconds, err := strconv.Atoi(cmp.Or(in.Params["DurationSeconds"], "3600"))
@@ -47,6 +55,8 @@ func (a *Account) assumeRole(in queryRequest) (*assumedRole, error) {
 		return nil, badRequest("ValidationError", "RoleSessionName must have 2 to 64 letters, digits or _+=,.@-")
 	case err != nil || seconds < 900 || seconds > 43200:
 		return nil, badRequest("ValidationError", "DurationSeconds must be from 900 to 43200.")
+	case in.Params["Policy"] != "" && !json.Valid([]byte(in.Params["Policy"])):
+		return nil, badRequest("MalformedPolicyDocument", "The policy is not in the valid JSON format.")
 	}
 	out := &assumedRole{
 		AccessKey: fmt.Sprintf("%s%09d", AssumedKeyPrefix, a.nextSerial()),
