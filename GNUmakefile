@@ -33,9 +33,13 @@ build: ## Build the provider and the sandbox into bin/
 
 test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for OpenTofu)
 	@$(find_cli) && "$$cli" version | sed -n 1p && \
-		$(no_live) TF_ACC=1 TF_ACC_TERRAFORM_PATH="$$cli" go test -parallel 4 -timeout 20m $(TESTFLAGS) $(PACKAGES)
+		$(no_live) TF_ACC=1 TF_ACC_TERRAFORM_PATH="$$cli" go test -parallel 4 -timeout 20m $(TESTFLAGS) $(PACKAGES) $(TESTARGS)
 
-.PHONY: test-race
+.PHONY: test-race walk
+walk: ## Take a long random walk over a PCS stack (STEPS=1005 SEED=1)
+	@$(MAKE) --no-print-directory test PACKAGES=./internal/faulttest/walk TESTFLAGS='-count 1 -timeout 0 -v' \
+		TESTARGS='-steps $(or $(STEPS),1005) -seed $(or $(SEED),1)'
+
 test-race: ## Run the concurrent packages' tests under the race detector
 	@$(MAKE) --no-print-directory test PACKAGES='$(concurrent)' TESTFLAGS='-race -short $(TESTFLAGS)'
 
@@ -60,7 +64,7 @@ sweep: ## Remove what an interrupted `make testacc` left behind
 	@go test ./internal/provider/spot -count 1 -v -timeout 1h -sweep=all
 
 .PHONY: bench
-bench: ## Time offline plans, and the tail analysis of a million jobs
+bench: ## Time offline plans, an apply and a destroy, and the tail analysis of a million jobs
 	@$(find_cli) && tools/bench.sh "$$cli"
 	go test ./internal/domain/tail -run '^$$' -bench Scale -benchtime 1x
 

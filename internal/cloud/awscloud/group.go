@@ -79,6 +79,10 @@ func (c *Client) CreateGroup(ctx context.Context, desired pcs.Group) (pcs.Object
 func (c *Client) UpdateGroup(ctx context.Context, before, after pcs.Group, edit func(desired *pcs.Group) error) error {
 	return c.editRemoteGroup(ctx, before.Ref(), func(remote pcs.Group) (pcs.Group, error) {
 		desired := remote.Desired()
+		// Parking and unparking each take several calls. Between them the counts are 0, and are nobody's edit to keep.
+		if before.PurchaseOption != after.PurchaseOption && remote.HasParkedCounts() {
+			desired.Min, desired.Max = after.Min, after.Max
+		}
 		if err := edit(&desired); err != nil {
 			return pcs.Group{}, err
 		}

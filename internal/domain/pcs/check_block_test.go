@@ -86,6 +86,9 @@ func TestBlockRules(t *testing.T) {
 			var report rule.Report
 			link.Check(&report)
 			ruletest.Expect(t, report, test.want, test.says)
+			for _, wayToABlock := range []string{ArgReservation, ArgTemplate, ArgPurchaseOption} {
+				expectErrorsStand(t, report, wayToABlock)
+			}
 		})
 	}
 }

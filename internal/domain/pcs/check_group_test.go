@@ -1,6 +1,7 @@
 package pcs
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
@@ -154,7 +155,38 @@ func TestGroupRules(t *testing.T) {
 			report := rule.Report{Findings: facts.Group.CheckArguments()}
 			facts.Check(&report)
 			ruletest.Expect(t, report, test.want, test.says)
+			for _, argument := range editedArguments(soundGroup(), facts) {
+				expectErrorsStand(t, report, argument)
+			}
 		})
+	}
+}
+
+// editedArguments names the arguments through which a user would have made an edit.
+func editedArguments(before, after GroupFacts) (arguments []string) {
+	for argument, part := range map[string]func(GroupFacts) any{
+		ArgInstanceTypes:  func(f GroupFacts) any { return f.Types },
+		ArgSubnets:        func(f GroupFacts) any { return f.Subnets },
+		ArgTemplate:       func(f GroupFacts) any { return f.Template },
+		ArgProfile:        func(f GroupFacts) any { return f.Profile },
+		ArgPurchaseOption: func(f GroupFacts) any { return f.Group.PurchaseOption },
+		ArgMin:            func(f GroupFacts) any { return f.Group.Min },
+		ArgIdleSeconds:    func(f GroupFacts) any { return f.Group.IdleSeconds },
+	} {
+		if !reflect.DeepEqual(part(before), part(after)) {
+			arguments = append(arguments, argument)
+		}
+	}
+	return arguments
+}
+
+// expectErrorsStand fails if a rule would only warn on an existing object whose plan changes nothing but this argument.
+func expectErrorsStand(t *testing.T, report rule.Report, argument string) {
+	t.Helper()
+	for i, judged := range (rule.Policy{Changed: rule.Changes{argument: true}}).Judge("", rule.Report{Findings: report.Findings}) {
+		if judged.Severity != report.Findings[i].Severity {
+			t.Errorf("%s is not among the inputs of %s", argument, judged.Rule.ID)
+		}
 	}
 }
 

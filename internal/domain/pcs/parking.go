@@ -81,8 +81,13 @@ func (g Group) Linked() bool { return g.PurchaseOption == CapacityBlock && g.Cop
 
 // Parked reports whether the group waits for a block.
 func (g Group) Parked() bool {
+	return g.HasParkedCounts() && (g.Tags.PurchaseOption() == "" || g.Tags.PurchaseOption() == CapacityBlock)
+}
+
+// HasParkedCounts is Parked, but also holds halfway into or out of parking, while the tag names another purchase option.
+func (g Group) HasParkedCounts() bool {
 	_, _, wants := g.wantedCounts()
-	return wants && g.PurchaseOption == OnDemand && g.Min == 0 && g.Max == 0 && (g.Tags.PurchaseOption() == "" || g.Tags.PurchaseOption() == CapacityBlock)
+	return wants && g.PurchaseOption == OnDemand && g.Min == 0 && g.Max == 0
 }
 
 // HasDeferredEdit reports whether an edit waits for the group's association.

@@ -1,0 +1,325 @@
+package walk
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
+)
+
+// An oracle replays the writes of one apply over the account as it was, and compares each with what the plan showed.
+type oracle struct {
+	aws      *awssim.Account
+	changes  []change
+	findings []acctest.Diagnostic
+	// runningAtPlan counts instances by group id.
+	runningAtPlan map[string]int
+	account       awssim.Snapshot
+	harms         []string
+}
+
+// A change is what the plan does to one resource.
+type change struct {
+	kind          string
+	actions       tfjson.Actions
+	before, after map[string]any
+}
+
+// alters also holds for a value that is not known in the plan, which after lacks.
+func (c change) alters(attributes ...string) bool {
+	return c.actions.Update() && slices.ContainsFunc(attributes, func(name string) bool { return !reflect.DeepEqual(c.before[name], c.after[name]) })
+}
+
+func (c change) deletes() bool { return c.actions.Delete() || c.actions.Replace() }
+
+func number(value any) int {
+	float, _ := value.(float64)
+	return int(float)
+}
+
+func newOracle(aws *awssim.Account, plan *tfjson.Plan, findings []acctest.Diagnostic) *oracle {
+	o := &oracle{aws: aws, findings: findings, runningAtPlan: map[string]int{}}
+	for _, planned := range plan.ResourceChanges {
+		c := change{kind: planned.Type, actions: planned.Change.Actions}
+		c.before, _ = planned.Change.Before.(map[string]any)
+		c.after, _ = planned.Change.After.(map[string]any)
+		if !c.actions.NoOp() {
+			o.changes = append(o.changes, c)
+		}
+	}
+	for _, g := range aws.Groups("main") {
+		o.runningAtPlan[g.ID] = aws.RunningInstances("main", g.ID)
+	}
+	return o
+}
+
+func (o *oracle) beginApply() { o.account = o.aws.Snapshot() }
+
+func (o *oracle) harm(format string, args ...any) {
+	o.harms = append(o.harms, fmt.Sprintf(format, args...))
+}
+
+// own is the change of the resource that is the object.
+func (o *oracle) own(id string) change {
+	for _, c := range o.changes {
+		if c.before["id"] == id {
+			return c
+		}
+	}
+	return change{}
+}
+
+// attaches reports whether the plan does anything to a resource of this type that is attached to a group.
+func (o *oracle) attaches(kind string, g *awssim.Group) bool {
+	return slices.ContainsFunc(o.changes, func(c change) bool {
+		return c.kind == kind && (c.before["compute_node_group_id"] == g.ID || c.after["compute_node_group"] == g.Name)
+	})
+}
+
+// warns reports whether one of some rules has named an object.
+func (o *oracle) warns(name string, rules ...string) bool {
+	return slices.ContainsFunc(o.findings, func(d acctest.Diagnostic) bool {
+		return slices.Contains(rules, d.Rule()) && strings.Contains(d.Summary, strconv.Quote(name))
+	})
+}
+
+// write holds the members of every request that the oracle reads.
+type write struct {
+	ClusterIdentifier, ComputeNodeGroupIdentifier, QueueIdentifier, ComputeNodeGroupName string
+
+	ResourceArn string
+	Tags        map[string]string
+	TagKeys     []string
+
+	PurchaseOption, IamInstanceProfileArn string
+	SubnetIDs                             []string
+	ScalingConfiguration                  *awssim.Scaling
+	CustomLaunchTemplate                  *awssim.TemplateRef
+	ComputeNodeGroupConfigurations        awssim.GroupIDs
+	Scheduler                             *awssim.Scheduler
+	SlurmConfiguration                    struct {
+		SlurmCustomSettings awssim.Settings
+		Accounting          *awssim.Accounting
+	}
+}
+
+// judge returns the harms that the plan did not name. Failed says that the apply failed with nothing to excuse it.
+func (o *oracle) judge(log sim.Requests, failed bool) []string {
+	for _, request := range log.To(awssim.PCS).Writes() {
+		var w write
+		if err := json.Unmarshal(request.Input, &w); err != nil {
+			panic(err)
+		}
+		if !request.Succeeded {
+			continue
+		}
+		switch request.Operation {
+		case "DeleteCluster", "DeleteComputeNodeGroup", "DeleteQueue":
+			id := cmp.Or(w.ComputeNodeGroupIdentifier, w.QueueIdentifier, w.ClusterIdentifier)
+			o.judgeDelete(id)
+			if failed {
+				o.harm("the apply deleted %s and then failed, with no fault injected", id)
+			}
+		case "CreateComputeNodeGroup":
+			o.judgeCreate(w)
+		case "UpdateComputeNodeGroup":
+			o.judgeGroup(w)
+		case "UpdateQueue":
+			o.judgeQueue(w)
+		case "UpdateCluster":
+			o.judgeCluster(w)
+		case "TagResource", "UntagResource":
+			o.judgeTags(w)
+		}
+	}
+	return o.harms
+}
+
+func find[T any](items []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+func (o *oracle) judgeDelete(id string) {
+	c := o.own(id)
+	name, _ := c.before["name"].(string)
+	running := o.runningAtPlan[id]
+	if q := find(o.account.Queues, func(q *awssim.Queue) bool { return q.ID == id }); q != nil {
+		members, _ := c.before["compute_node_group_ids"].([]any)
+		for _, member := range members {
+			running += o.runningAtPlan[fmt.Sprint(member)]
+		}
+	}
+	switch {
+	case !c.deletes():
+		o.harm("%s was deleted, and the plan did not show it", id)
+	case running > 0 && !o.warns(name, "delete-kills-jobs", "change-kills-jobs", "name-taken") && !o.warns("main", "delete-kills-jobs"):
+		o.harm("%s was deleted with %d running instances, and the plan had no finding for it", name, running)
+	}
+}
+
+func onDemandNodes(option string, scaling awssim.Scaling) int {
+	if option == awssim.OnDemand {
+		return scaling.Min
+	}
+	return 0
+}
+
+func (o *oracle) judgeCreate(w write) {
+	nodes := onDemandNodes(w.PurchaseOption, *w.ScalingConfiguration)
+	planned := slices.ContainsFunc(o.changes, func(c change) bool {
+		name, _ := cmp.Or(c.after["name"], c.after["name_prefix"]).(string)
+		return name != "" && strings.HasPrefix(w.ComputeNodeGroupName, name) && c.after["purchase_option"] == awssim.OnDemand && number(c.after["min_instance_count"]) == nodes
+	})
+	if nodes > 0 && !planned {
+		o.harm("%s was created with %d On-Demand nodes that the plan did not show", w.ComputeNodeGroupName, nodes)
+	}
+}
+
+// blockOf is the reservation that a version of a template targets, if any.
+func blockOf(account awssim.Snapshot, ref *awssim.TemplateRef) string {
+	for _, template := range account.Templates {
+		for _, version := range template.Versions {
+			if template.ID == ref.ID && strconv.Itoa(version.Number) == ref.Version {
+				return version.Data["CapacityReservationSpecification.CapacityReservationTarget.CapacityReservationId"]
+			}
+		}
+	}
+	return ""
+}
+
+// stranded reports whether a group can never launch again: its block has ended, or has been taken away while nothing ran.
+func (o *oracle) stranded(g *awssim.Group) bool {
+	id := blockOf(o.account, g.Template)
+	block := find(o.account.Reservations, func(r *awssim.Reservation) bool { return r.ID == id })
+	if block == nil {
+		return id != "" && g.Scaling.Min == 0 && o.runningAtPlan[g.ID] == 0
+	}
+	return !o.account.Now.Before(block.End)
+}
+
+func (o *oracle) judgeGroup(w write) {
+	g := find(o.account.Groups, func(g *awssim.Group) bool { return g.ID == w.ComputeNodeGroupIdentifier })
+	option, scaling := w.PurchaseOption, *w.ScalingConfiguration
+	if g == nil {
+		// This apply made the group, so it has no earlier values to lose.
+		return
+	}
+	c, associated, stranded := o.own(g.ID), o.attaches("hpc_capacity_block_association", g), o.stranded(g)
+	o.judgeCapacity(g, c, option, scaling, associated, stranded)
+
+	// On a block, PCS has other counts, option and template than are configured, and any of the three can change the others.
+	onBlock := c.before["purchase_option"] == awssim.CapacityBlock || c.after["purchase_option"] == awssim.CapacityBlock
+	blockMoves := associated || stranded || onBlock && c.alters("purchase_option", "min_instance_count", "max_instance_count", "launch_template")
+	template, settings := cmp.Or(w.CustomLaunchTemplate, g.Template), w.SlurmConfiguration.SlurmCustomSettings
+	o.judgeMembers(g.Name, []member{
+		{"purchase option", option != g.PurchaseOption, blockMoves || c.alters("purchase_option")},
+		{"minimum", scaling.Min != g.Scaling.Min, blockMoves || c.alters("min_instance_count")},
+		{"maximum", scaling.Max != g.Scaling.Max, blockMoves || c.alters("max_instance_count")},
+		{"template", *template != *g.Template, blockMoves || c.alters("launch_template")},
+		{"subnets", w.SubnetIDs != nil && !slices.Equal(w.SubnetIDs, g.SubnetIDs), c.alters("subnet_ids")},
+		{"profile", cmp.Or(w.IamInstanceProfileArn, g.InstanceProfileARN) != g.InstanceProfileARN, c.alters("iam_instance_profile_arn")},
+		{"settings", settings != nil && !maps.Equal(settings, g.Slurm.Settings), c.alters("slurm_settings") || o.attaches("hpc_slurm_custom_settings", g)},
+	})
+	g.PurchaseOption, g.Scaling, g.Template = option, scaling, template
+	if settings != nil {
+		g.Slurm.Settings = settings
+	}
+}
+
+func (o *oracle) judgeCapacity(g *awssim.Group, c change, option string, scaling awssim.Scaling, associated, stranded bool) {
+	shown := c.alters("max_instance_count") && scaling.Max == number(c.after["max_instance_count"]) && g.Scaling.Max <= number(c.before["max_instance_count"])
+	parkedAsShown := o.runningAtPlan[g.ID] == 0 && (associated || c.alters("purchase_option", "launch_template"))
+	named := scaling.Max == 0 && (parkedAsShown || o.warns(g.Name, "change-kills-jobs", "delete-kills-jobs")) ||
+		associated && o.warns(g.Name, "group-parked")
+	if scaling.Max < g.Scaling.Max && !shown && !named && !stranded {
+		o.harm("the maximum of %s went from %d to %d, and the plan did not say so", g.Name, g.Scaling.Max, scaling.Max)
+	}
+
+	nodes := onDemandNodes(option, scaling)
+	if nodes <= onDemandNodes(g.PurchaseOption, g.Scaling) {
+		return
+	}
+	switch {
+	case c.after["purchase_option"] != awssim.OnDemand || number(c.after["min_instance_count"]) != nodes:
+		o.harm("%s started %d On-Demand nodes that the plan did not show", g.Name, nodes)
+	case c.alters("purchase_option") && !o.warns(g.Name, "change-starts-billing"):
+		o.harm("%s moved %d nodes to On-Demand, and the plan had no finding for it", g.Name, nodes)
+	}
+}
+
+// A member is one part of an object, with whether a write changes it and whether the plan does.
+type member struct {
+	name             string
+	written, planned bool
+}
+
+func (o *oracle) judgeMembers(object string, members []member) {
+	for _, m := range members {
+		if m.written && !m.planned {
+			o.harm("a write changed the %s of %s, which the plan did not change", m.name, object)
+		}
+	}
+}
+
+func (o *oracle) judgeQueue(w write) {
+	q := find(o.account.Queues, func(q *awssim.Queue) bool { return q.ID == w.QueueIdentifier })
+	if q == nil {
+		return
+	}
+	c, members, settings := o.own(q.ID), w.ComputeNodeGroupConfigurations, w.SlurmConfiguration.SlurmCustomSettings
+	before, _ := c.before["compute_node_group_ids"].([]any)
+	after, _ := c.after["compute_node_group_ids"].([]any)
+	for _, id := range q.GroupIDs {
+		shown := slices.Contains(before, any(id)) && !slices.Contains(after, any(id)) || o.own(id).deletes()
+		if members != nil && !slices.Contains(members, id) && !shown {
+			o.harm("%s was dropped from %s, and the plan did not show it", id, q.Name)
+		}
+	}
+	o.judgeMembers(q.Name, []member{
+		{"members", slices.ContainsFunc(members, func(id string) bool { return !slices.Contains(q.GroupIDs, id) }), c.alters("compute_node_group_ids")},
+		{"settings", settings != nil && !maps.Equal(settings, q.Slurm.Settings), c.alters("slurm_settings")},
+	})
+	if members != nil {
+		q.GroupIDs = members
+	}
+	if settings != nil {
+		q.Slurm.Settings = settings
+	}
+}
+
+func (o *oracle) judgeCluster(w write) {
+	cluster := find(o.account.Clusters, func(c *awssim.Cluster) bool { return c.ID == w.ClusterIdentifier })
+	c, accounting := o.own(cluster.ID), cmp.Or(w.SlurmConfiguration.Accounting, cluster.Slurm.Accounting)
+	o.judgeMembers(cluster.Name, []member{
+		{"version", w.Scheduler != nil && w.Scheduler.Version != cluster.Scheduler.Version, c.alters("slurm_version")},
+		{"accounting", accounting.Mode != cluster.Slurm.Accounting.Mode, c.alters("accounting")},
+	})
+	if accounting.Mode == "NONE" && cluster.Slurm.Accounting.Mode != "NONE" && !o.warns(cluster.Name, "change-loses-data") {
+		o.harm("accounting was turned off, and the plan had no finding for it")
+	}
+}
+
+func (o *oracle) judgeTags(w write) {
+	c := o.own(path.Base(w.ResourceArn))
+	before, _ := c.before["tags_all"].(map[string]any)
+	after, _ := c.after["tags_all"].(map[string]any)
+	for _, key := range slices.AppendSeq(w.TagKeys, maps.Keys(w.Tags)) {
+		if !strings.HasPrefix(key, "hpc:") && before[key] == after[key] {
+			o.harm("a write changed the tag %s of %s, which the plan did not change", key, w.ResourceArn)
+		}
+	}
+}
