@@ -9,6 +9,8 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 # For example: make demo ACTS=topology
 ACTS ?=
+# The releases that `make test-slurm` runs.
+SLURM ?= 26.05 24.11
 
 export CHECKPOINT_DISABLE = 1
 # A shared cache replays results under another checkout's paths, and loses their nolint comments once that is gone.
@@ -33,12 +35,13 @@ test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for Ope
 		TF_ACC_TERRAFORM_PATH="$$cli" go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
 .PHONY: test-slurm test-peers test-release testacc sweep
-test-slurm: ## Run the Slurm policies on real Slurm daemons, on loopback
-	@tools/with-slurm.sh go test -tags slurm -count 1 -parallel 8 -skip '^TestPeer' $(TESTFLAGS) ./internal/slurmrig
+test-slurm: ## Let real Slurm judge the rules and the policy scripts (TESTFLAGS=-full for every case)
+	@for release in $(SLURM); do \
+		go test -C internal/slurmrig -tags slurm -exec "$(CURDIR)/tools/with-slurm.sh $$release" -parallel 12 -timeout 2h $(TESTFLAGS) || exit; \
+	done
 
-test-peers: ## Check against the AWS CLI, botocore, moto, HashiCorp's AWS provider and slurmctld
+test-peers: ## Check against the AWS CLI, botocore, moto and HashiCorp's AWS provider
 	@$(find_cli) && TF_ACC_TERRAFORM_PATH="$$cli" tools/with-peers.sh go test -tags peers -count 1 $(TESTFLAGS) ./internal/peers
-	@tools/with-slurm.sh go test -tags slurm -count 1 -run '^TestPeer' $(TESTFLAGS) ./internal/slurmrig
 
 test-release: ## Build a snapshot release, check its files, and use it on both CLIs
 	@tools/release/test.sh
@@ -70,9 +73,10 @@ docs: build ## Regenerate docs/ from templates/, examples/ and the schema
 docs-check: build ## Fail if docs/ is out of date or breaks the Registry's rules
 	tools/docs.sh check
 
-lint: ## Run go vet and golangci-lint
+lint: ## Run go vet, golangci-lint and shellcheck
 	go vet -tags peers,slurm ./...
 	@lint=$$(tools/locate.sh golangci-lint) && "$$lint" run --allow-serial-runners
+	@shellcheck=$$(tools/locate.sh shellcheck) && "$$shellcheck" tools/with-slurm.sh tools/slurm-root.sh
 
 release-check: ## Check the GitHub workflows and the release configuration
 	@actionlint=$$(tools/locate.sh actionlint) && "$$actionlint"

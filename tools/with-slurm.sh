@@ -1,39 +1,49 @@
 #!/usr/bin/env bash
-# Runs a command with Slurm's and MUNGE's programs on PATH. If they are missing, installs them with apt.
+# Runs a program in a root file system that has one release of Slurm, as `go test -exec` does with a test binary.
+# The program gets mounts, a network and processes of its own, so its daemons reach nothing and end with it.
 #
-#   tools/with-slurm.sh COMMAND...
+#   tools/with-slurm.sh 26.05|24.11 PROGRAM [ARGUMENT...]
 set -euo pipefail
-export PATH=$PATH:/usr/sbin
 
-missing=()
-for pair in slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client munged:munge python3:python3; do
-  command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
-done
+release=${1:?usage: tools/with-slurm.sh RELEASE PROGRAM [ARGUMENT...]}
+program=${2:?usage: tools/with-slurm.sh RELEASE PROGRAM [ARGUMENT...]}
+shift 2
 
-install_missing() {
-  if ! command -v apt-get >/dev/null; then
-    echo "Install ${missing[*]}, and run this again." >&2
-    exit 1
-  fi
-  local as_root=(env)
-  [ "$(id -u)" = 0 ] || as_root=(sudo env)
-  echo "Installing ${missing[*]}"
-  # The tests run daemons of their own. This hook, which apt's packages obey, keeps the system's from starting.
-  local hook=/usr/sbin/policy-rc.d
-  if [ ! -e $hook ]; then
-    # shellcheck disable=SC2064 # the variables are local
-    trap "${as_root[*]} rm -f $hook" EXIT
-    printf '#!/bin/sh\nexit 101\n' | "${as_root[@]}" install -m 755 /dev/stdin $hook
-  fi
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
-  # Nor should they start at the next boot.
-  for package in "${missing[@]}"; do
-    if [ -d /run/systemd/system ] && systemctl is-enabled --quiet "$package" 2>/dev/null; then
-      "${as_root[@]}" systemctl disable --quiet "$package"
-    fi
-  done
+fail() {
+  echo "$*" >&2
+  exit 1
 }
 
-[ ${#missing[@]} = 0 ] || (install_missing)
-exec "$@"
+[ "$(uname -s)" = Linux ] || fail "Slurm's daemons need Linux. Use a virtual machine or a privileged container with Debian 12 or later."
+command -v unshare >/dev/null || fail "These tests need unshare. Install util-linux."
+isolated=(unshare --mount --net --pid --fork --kill-child)
+if [ "$(id -u)" != 0 ]; then
+  command -v sudo >/dev/null || fail "These tests need root or sudo, to mount made-up GPUs."
+  isolated=(sudo "${isolated[@]}")
+fi
+"${isolated[@]}" true || fail "These tests need root's right to make namespaces. A container must be started with --privileged."
+
+root=$("$(dirname "$0")/slurm-root.sh" "$release")
+
+enter() {
+  local root=$1 release=$2 program=$3 device
+  shift 3
+  mount --bind "$root" "$root"
+  mount -o remount,bind,ro "$root"
+  mount -t proc proc "$root/proc"
+  mount -t sysfs -o ro sysfs "$root/sys"
+  mount -t tmpfs tmpfs "$root/tmp"
+  mount -t tmpfs tmpfs "$root/dev"
+  for device in null zero random urandom; do
+    cp -a "/dev/$device" "$root/dev"
+  done
+  cp "$program" "$root/tmp/program"
+  chroot "$root" /usr/bin/ip link set lo up
+  # With no address but 127.0.0.1, getaddrinfo takes the machine for one that has no IPv4.
+  chroot "$root" /usr/bin/ip address add 127.0.0.2/8 dev lo
+  # This shell stays as the first process, since it reaps the orphans that Slurm's jobs leave.
+  chroot "$root" /usr/bin/env -i --chdir /tmp PATH=/usr/sbin:/usr/bin HPC_SLURM_RELEASE="$release" /tmp/program "$@" &
+  wait $!
+}
+
+exec "${isolated[@]}" bash -euc "$(declare -f enter); enter \"\$@\"" bash "$root" "$release" "$program" "$@"

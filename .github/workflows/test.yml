@@ -13,10 +13,16 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 45
+    # Slurm comes from Debian's packages, and its tests make namespaces and mounts.
+    container:
+      image: buildpack-deps:bookworm
+      options: --privileged
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      # The checkout belongs to the runner's user, and the container runs as root.
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod

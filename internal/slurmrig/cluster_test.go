@@ -4,44 +4,43 @@ package slurmrig
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 )
 
 // patience is far more than any wait needs on an idle machine.
-const patience = 120 * time.Second
+const patience = 60 * time.Second
 
-// The timers are Slurm's own, cut from minutes to seconds.
+// baseConfig is the least on which the daemons run side by side. It has none of the settings that PCS lets users make.
 const baseConfig = `
-ClusterName=rig
+ClusterName=rig$PORT
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=$PORT
-SlurmUser=$USER
-SlurmdUser=$USER
+SlurmUser=root
 AuthType=auth/munge
-AuthInfo=socket=$DIR/munge.sock,cred_expire=5
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+AuthInfo=socket=` + mungeSocket + `,cred_expire=5
 StateSaveLocation=$DIR/state
 SlurmdSpoolDir=$DIR/spool-%n
 SlurmctldPidFile=$DIR/slurmctld.pid
 SlurmdPidFile=$DIR/slurmd-%n.pid
-SlurmctldLogFile=$DIR/slurmctld.log
-SlurmdLogFile=$DIR/slurmd-%n.log
 MpiDefault=none
 MailProg=/bin/true
-ProctrackType=proctrack/linuxproc
+ProctrackType=proctrack/pgid
 TaskPlugin=task/none
 SelectType=select/cons_tres
+`
+
+// elasticConfig is a cluster that starts and stops nodes. The timers are Slurm's own, cut from minutes to seconds.
+const elasticConfig = `
+ProctrackType=proctrack/linuxproc
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=10
 SlurmdParameters=config_overrides
@@ -54,11 +53,10 @@ SuspendTimeout=2
 SuspendTime=600
 ResumeTimeout=100
 ReturnToService=2
-PrivateData=cloud
 KillWait=2
 `
 
-// cluster is one controller with its munged, in a directory of its own.
+// cluster is one controller and its nodes, in a directory of its own.
 type cluster struct {
 	t   *testing.T
 	dir string
@@ -66,21 +64,17 @@ type cluster struct {
 
 func newCluster(t *testing.T) *cluster {
 	t.Helper()
-	// Not t.TempDir: munged wants a short path that everyone may enter.
-	dir, err := os.MkdirTemp("", "slurmrig") //nolint:usetesting // See above.
+	// The name of t.TempDir comes from the test's, and may be too long for Slurm's sockets.
+	dir, err := os.MkdirTemp("", "rig") //nolint:usetesting // See above.
 	if err != nil {
 		t.Fatal(err)
 	}
 	c := &cluster{t: t, dir: dir}
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(c.read("slurmctld.out"), c.read("munged.out"), c.read("launch-wait.json"))
-		}
-		c.check(os.RemoveAll(dir))
-	})
-	c.check(os.Chmod(dir, 0o755)) //nolint:gosec // See above.
+	t.Cleanup(func() { c.check(os.RemoveAll(dir)) })
 	c.write("resume", "#!/bin/sh\n")
 	c.write("resume-failed", "#!/bin/sh\n")
+	c.write("cgroup.conf", "CgroupPlugin=disabled\n")
+	c.check(os.Mkdir(c.path("state"), 0o700))
 	return c
 }
 
@@ -93,33 +87,19 @@ func (c *cluster) check(err error) {
 
 func (c *cluster) path(name string) string { return filepath.Join(c.dir, name) }
 
-// expand fills in $DIR and $USER, and a free port for each $PORT.
-func (c *cluster) expand(text string) string {
-	me, err := user.Current()
-	c.check(err)
-	for strings.Contains(text, "$PORT") {
-		text = strings.Replace(text, "$PORT", c.freePort(), 1)
-	}
-	return strings.NewReplacer("$DIR", c.dir, "$USER", me.Username).Replace(text)
-}
+var portsGiven atomic.Int32
 
-var portsGiven sync.Map
+// freePort can simply count, since the tests have a network to themselves. It stays between Slurm's default
+// ports and the kernel's own range.
+func freePort() string { return strconv.Itoa(7000 + int(portsGiven.Add(1))%25000) }
 
-func (c *cluster) freePort() string {
-	for {
-		listener, err := new(net.ListenConfig).Listen(c.t.Context(), "tcp", "127.0.0.1:0")
-		c.check(err)
-		_, port, err := net.SplitHostPort(listener.Addr().String())
-		c.check(err)
-		c.check(listener.Close())
-		if _, given := portsGiven.LoadOrStore(port, true); !given {
-			return port
-		}
-	}
-}
-
+// write fills in $DIR, and a free port for each $PORT.
 func (c *cluster) write(name, text string) {
-	c.check(os.WriteFile(c.path(name), []byte(c.expand(text)), 0o700)) //nolint:gosec // Some are programs.
+	for strings.Contains(text, "$PORT") {
+		text = strings.Replace(text, "$PORT", freePort(), 1)
+	}
+	c.check(os.MkdirAll(filepath.Dir(c.path(name)), 0o700))
+	c.check(os.WriteFile(c.path(name), []byte(strings.ReplaceAll(text, "$DIR", c.dir)), 0o700)) //nolint:gosec // Some are programs.
 }
 
 func (c *cluster) read(name string) string {
@@ -132,24 +112,25 @@ func node(name, more string) string {
 	return fmt.Sprintf("NodeName=%s NodeHostname=localhost NodeAddr=127.0.0.1 Port=$PORT RealMemory=1000 %s\n", name, more)
 }
 
-// start runs the controller. Config goes after baseConfig, and wins.
+// start runs an elastic cluster's controller. Config comes last, and wins.
 func (c *cluster) start(config string) {
 	c.t.Helper()
-	c.write("slurm.conf", baseConfig+config)
-	c.write("munge.key", rand.Text()+rand.Text())
-	c.check(os.Mkdir(c.path("state"), 0o700))
-	c.daemon("munged", "--foreground", "--socket="+c.path("munge.sock"), "--key-file="+c.path("munge.key"),
-		"--pid-file="+c.path("munged.pid"), "--seed-file="+c.path("munge.seed"))
-	c.await("munged", func() bool { return c.read("munged.pid") != "" })
-	c.daemon("slurmctld", "-D")
-	c.await("slurmctld", func() bool { return strings.Contains(c.read("slurmctld.log"), "Running as primary") })
+	c.t.Cleanup(func() {
+		if c.t.Failed() {
+			c.t.Log(c.read("slurmctld.out"), c.read("launch-wait.json"))
+		}
+	})
+	refusal := c.tryController(elasticConfig + config)
+	if refusal != "" {
+		c.t.Fatal(refusal)
+	}
 }
 
 // boot starts nodes, as the cloud would.
 func (c *cluster) boot(names ...string) {
 	c.t.Helper()
 	for _, name := range names {
-		c.daemon("slurmd", "-D", "-b", "-N", name)
+		c.daemon("slurmd", "slurmd", "-D", "-b", "-N", name)
 	}
 	c.t.Cleanup(c.cancelJobs) // It runs before the daemons stop, so no job outlives the test.
 	for _, name := range names {
@@ -161,7 +142,7 @@ func (c *cluster) boot(names ...string) {
 }
 
 func (c *cluster) cancelJobs() {
-	c.run("scancel", c.expand("--user=$USER"))
+	c.run("scancel", "--user=root")
 	c.await("the jobs' end", func() bool {
 		steps, _ := filepath.Glob(c.path("spool-*/job*"))
 		return len(steps) == 0
@@ -175,20 +156,25 @@ func (c *cluster) command(ctx context.Context, program string, arguments ...stri
 	return command
 }
 
-func (c *cluster) daemon(program string, arguments ...string) {
+// daemon runs a program until the test ends, with its output in NAME.out. The context that it returns ends when the program does.
+func (c *cluster) daemon(name, program string, arguments ...string) context.Context {
 	c.t.Helper()
-	ctx, stop := context.WithCancel(context.WithoutCancel(c.t.Context()))
-	output, err := os.OpenFile(c.path(program+".out"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	output, err := os.OpenFile(c.path(name+".out"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	c.check(err)
-	command := c.command(ctx, program, arguments...)
-	command.Stdout, command.Stderr, command.WaitDelay = output, output, 3*time.Second
-	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
-	c.t.Cleanup(func() {
-		stop()
-		_ = command.Wait() // It reports the signal.
-		c.check(output.Close())
-	})
+	alive, ended := context.WithCancel(context.WithoutCancel(c.t.Context()))
+	command := c.command(alive, program, arguments...)
+	command.Stdout, command.Stderr, command.SysProcAttr = output, output, &syscall.SysProcAttr{Setpgid: true}
 	c.check(command.Start())
+	c.check(output.Close())
+	go func() {
+		_ = command.Wait() // The output says why it ended.
+		ended()
+	}()
+	c.t.Cleanup(func() {
+		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) // It may have ended by itself.
+		<-alive.Done()
+	})
+	return alive
 }
 
 func (c *cluster) run(program string, arguments ...string) string {
@@ -208,11 +194,21 @@ func (c *cluster) run(program string, arguments ...string) string {
 
 func (c *cluster) await(what string, done func() bool) {
 	c.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(500 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			c.t.Fatalf("gave up waiting for %s\n%s\n%s", what, c.run("squeue", "-t", "all"), c.run("sinfo", "-N", "-O", "NodeList,StateComplete:50,Reason:50"))
-		}
+	if !eventually(done) {
+		c.t.Fatalf("gave up waiting for %s\n%s\n%s", what, c.run("squeue", "-t", "all"), c.run("sinfo", "-N", "-O", "NodeList,StateComplete:50,Reason:50"))
 	}
+}
+
+// eventually asks often at first, since most daemons answer at once.
+func eventually(done func() bool) bool {
+	deadline := time.Now().Add(patience)
+	for pause := 20 * time.Millisecond; !done(); pause = min(pause*3/2, 500*time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
 }
 
 // submit runs a shell command as a batch job, and returns the job's id.

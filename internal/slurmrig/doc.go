@@ -1,3 +1,3 @@
-// Package slurmrig tests the provider's scripts and derivations on real Slurm daemons,
-// which listen on loopback only. Its tests have the build tag "slurm": run `make test-slurm`.
+// Package slurmrig lets real Slurm daemons judge the provider's rules, advice and scripts.
+// Its tests have the build tag "slurm", and run inside tools/with-slurm.sh: use `make test-slurm`.
 package slurmrig

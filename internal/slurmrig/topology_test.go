@@ -30,7 +30,7 @@ func layouts(spec hardware.Spec) map[string]slurm.Topology {
 }
 
 // slurmctld does not refuse figures that disagree. It rewrites them, so the test compares what it shows.
-func TestPeerSlurmctldKeepsDerivedTopologies(t *testing.T) {
+func TestSlurmctldKeepsDerivedTopologies(t *testing.T) {
 	t.Parallel()
 	const control = "five-sockets-of-192"
 	want := map[string]string{}

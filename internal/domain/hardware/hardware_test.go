@@ -36,6 +36,15 @@ func TestLookup(t *testing.T) {
 	}
 }
 
+func TestMeasuredAcceleratorLayouts(t *testing.T) {
+	for name, want := range map[string][3]int{"p6e-gb200.36xlarge": {144, 2, 2}, "trn2.48xlarge": {96, 2, 2}, "trn2.3xlarge": {6, 1, 1}} {
+		spec, _ := Catalog(nil).Lookup(name)
+		if got := [3]int{spec.Cores, spec.Sockets, spec.NUMANodes}; got != want || !spec.Complete() {
+			t.Errorf("%s: cores, sockets and NUMA domains are %v, and complete is %t", name, got, spec.Complete())
+		}
+	}
+}
+
 func TestEC2DomainsDivideTheCores(t *testing.T) {
 	for _, spec := range EC2Types() {
 		if spec.Cores == 0 {

@@ -14,22 +14,50 @@ import (
 var gresRecord = rule.Register(rule.Rule{
 	ID: "gres-record", Severity: rule.Error, Area: areaTopology, Inputs: nodeInputs,
 	Source: "https://docs.aws.amazon.com/pcs/latest/userguide/gres-custom-settings.html",
-	FiresWhen: "PCS would reject a gres record or the `Gres` setting, or they name devices, cores or links that the hardware " +
-		"does not have. A record that no job could request only warns.",
+	FiresWhen: "PCS would reject a gres record or the `Gres` setting, slurmd would exit on them, or the node would be drained because " +
+		"they disagree with each other, its sockets or its hardware. What Slurm ignores, and a record that no job could request, only warn.",
 })
 
-var (
-	nvidiaDevice = regexp.MustCompile(`^/dev/nvidia(\d+)$`)
-	migProfile   = regexp.MustCompile(`\dg\.\d+gb`)
-	// detectorVendors maps each vendor's detector to how its GPU models start.
-	detectorVendors = map[string]string{"nvml": "NVIDIA", "nvidia": "NVIDIA", "rsmi": "AMD", "oneapi": "Intel"}
-)
+var nvidiaDevice = regexp.MustCompile(`^/dev/nvidia(\d+)$`)
 
-// fault is what is wrong with one key of a record, or with the record if key is empty.
-type fault struct{ key, summary, detail string }
+// inSetting stands in a fault's record when it is the Gres setting that is at fault.
+const inSetting = -1
 
-func faultf(key, summary, detailFormat string, args ...any) *fault {
-	return &fault{key: key, summary: summary, detail: fmt.Sprintf(detailFormat, args...)}
+// fault is what is wrong with one key of a record, or with the whole record if key is empty.
+type fault struct {
+	record               int
+	key, summary, detail string
+	severity             rule.Severity
+}
+
+func faultf(record int, key, summary, detailFormat string, args ...any) *fault {
+	return &fault{record: record, key: key, summary: summary, detail: fmt.Sprintf(detailFormat, args...), severity: rule.Error}
+}
+
+// fatalIf makes the fault a warning unless it keeps the node from registering.
+func (f *fault) fatalIf(fatal bool) *fault {
+	if f != nil && !fatal {
+		f.severity = rule.Warning
+	}
+	return f
+}
+
+func (f *fault) warning() *fault { return f.fatalIf(false) }
+
+func (f *fault) isFatal() bool { return f != nil && f.severity == rule.Error }
+
+// worst returns the first fatal fault, or else the first. The others often follow from it.
+func worst(faults ...*fault) *fault {
+	var first *fault
+	for _, found := range faults {
+		if found.isFatal() {
+			return found
+		}
+		if first == nil {
+			first = found
+		}
+	}
+	return first
 }
 
 func (n Node) checkGres(report *rule.Report, settings screened, records []screened) {
@@ -37,216 +65,154 @@ func (n Node) checkGres(report *rule.Report, settings screened, records []screen
 		report.Add(settingVersion.At(FieldGres.Path(), "gres of %s is documented only from Slurm %s", n.Name, V2511).As(rule.Warning).
 			Because("The cluster runs Slurm %s, on which PCS may refuse gres records.", n.Version.Value))
 	}
-	allSound := true
-	for i, record := range records {
-		if record.HasUnknown() {
-			allSound = false
-			continue
+	var faults []*fault
+	for i, record := range n.Custom.Gres {
+		if isGPURecord(record) || record.isSet("Cores") {
+			n.Types.For(report, gresRecord)
 		}
-		faults := recordFaults(record.Settings, n.Custom.Gres[:i])
-		if len(faults) == 0 {
-			faults = n.hardwareFaults(report, record.Settings, n.Custom.Gres[:i])
-		}
-		for _, found := range faults {
-			allSound = false
-			at := record.at
-			if found.key != "" {
-				at = record.path(found.key)
-			}
-			report.Add(gresRecord.At(at, "Record %d in the gres of %s %s", i+1, n.Name, found.summary).Because("%s", found.detail))
+		if !record.HasUnknown() {
+			faults = append(faults, n.recordFault(i))
 		}
 	}
-	// The Gres setting is judged against the records, so a faulty one would be reported twice.
-	if entries, parsed := parseGresEntries(settings.Get("Gres")); allSound && (parsed || settings.Get("Gres") == "") {
-		n.checkGresSetting(report, settings.path("Gres"), entries)
-		n.checkRequestable(report, records, entries)
+	// A faulty record would be reported again for what it does to the others, and to the Gres setting.
+	if !slices.ContainsFunc(faults, (*fault).isFatal) && !slices.ContainsFunc(n.Custom.Gres, Settings.HasUnknown) {
+		for _, resource := range n.resources() {
+			faults = append(faults, resource.fault())
+		}
+	}
+	for _, found := range faults {
+		if found != nil {
+			report.Add(n.gresFinding(found, settings, records))
+		}
 	}
 }
 
-func present(faults ...*fault) []*fault {
-	return slices.DeleteFunc(faults, func(found *fault) bool { return found == nil })
+func (n Node) gresFinding(found *fault, settings screened, records []screened) rule.Finding {
+	at, subject := settings.path("Gres"), "Gres"
+	if found.record != inSetting {
+		at, subject = records[found.record].at, fmt.Sprintf("Record %d in the gres", found.record+1)
+	}
+	if found.key != "" {
+		at = records[found.record].path(found.key)
+	}
+	return gresRecord.At(at, "%s of %s %s", subject, n.Name, found.summary).As(found.severity).Because("%s", found.detail)
 }
 
-func recordFaults(record Settings, earlier []Settings) []*fault {
-	return present(declarationFault(record), detectorFault(record, earlier), flagsFault(record))
+// recordFault finds what slurmd objects to as it reads a record, which it does whether or not Gres has a use for it.
+func (n Node) recordFault(i int) *fault {
+	records := n.Custom.Gres
+	faults := []*fault{declarationFault(i, records[i]), detectorFault(i, records), n.flagsFault(i)}
+	for _, spec := range n.Types.Value {
+		faults = append(faults, deviceFault(i, records[i], spec))
+	}
+	return worst(faults...)
 }
 
-func declarationFault(record Settings) *fault {
+func declarationFault(i int, record Settings) *fault {
 	name := declaredName(record)
 	devices, _ := parseDevices(record.Get("File"))
+	parts, _ := parseDevices(record.Get("MultipleFiles"))
 	amount, _ := declaredCount(record)
 	switch {
 	case name == "":
-		return faultf("", "declares nothing", "A record needs Name, or an AutoDetect other than off.")
-	case record.isSet("File") && record.isSet("MultipleFiles"):
-		return faultf("MultipleFiles", "has both File and MultipleFiles", "Keep one of them.")
-	case name == "gpu" && !record.isSet("File") && !record.isSet("MultipleFiles") && !autodetects(record):
-		return faultf("Name", "has no devices", "Name = gpu needs File, MultipleFiles or an AutoDetect other than off.")
+		return faultf(i, "", "declares nothing", "A record needs Name, or an AutoDetect other than off.")
+	case len(devices) > 0 && len(parts) > 0:
+		return faultf(i, "MultipleFiles", "has both File and MultipleFiles", "Keep one of them.")
+	case name == "gpu" && !hasFiles(record) && !autodetects(record):
+		return faultf(i, "Name", "has no devices", "Name = gpu needs File, MultipleFiles or an AutoDetect other than off.")
+	case !record.isSet("Name") && len(record) > 1:
+		return faultf(i, "", "has no Name", "Slurm reads only the AutoDetect of such a record. Add Name = \"gpu\".").warning()
+	case len(parts) == 1:
+		return faultf(i, "MultipleFiles", "has only one of MultipleFiles", "slurmd exits on that. Use File.")
+	case len(parts) > 0 && !isShared(name) && amount != 1:
+		return faultf(i, "Count", "counts other than its files", "Count is %s, and MultipleFiles describes one device.", record.Get("Count"))
 	case len(devices) > 0 && !isShared(name) && amount != float64(len(devices)):
-		return faultf("Count", "counts other than its files", "Count is %s, and File names %d.", record.Get("Count"), len(devices))
+		return faultf(i, "Count", "counts other than its files", "Count is %s, and File names %d.", record.Get("Count"), len(devices))
 	case record.isSet("Links") && len(devices) > 1:
-		return faultf("Links", "has Links for several devices", "Links describes one device. Write a record for each.")
+		return faultf(i, "Links", "has Links for several devices", "Links describes one device. Write a record for each.").warning()
 	case record.isSet("Links") && strings.Count(record.Get("Links"), "-1") != 1:
-		return faultf("Links", "does not mark its own device", "Links has exactly one -1, at the device's own position.")
+		return faultf(i, "Links", "does not mark its own device", "Slurm ignores Links unless it has exactly one -1, at the device's own position.").warning()
 	}
 	return nil
 }
 
-func detectorFault(record Settings, earlier []Settings) *fault {
-	if first := explicitAutodetect(earlier); first != "" && autodetects(record) && !record.Lists("AutoDetect", first) {
-		return faultf("AutoDetect", "names a second detector", "A node has one AutoDetect value, and an earlier record has %s.", first)
+func detectorFault(i int, records []Settings) *fault {
+	first := slices.IndexFunc(records, func(record Settings) bool { return record.isSet("AutoDetect") })
+	if records[i].isSet("AutoDetect") && !records[i].Lists("AutoDetect", records[first].Get("AutoDetect")) {
+		return faultf(i, "AutoDetect", "names a second detector", "A node has one AutoDetect value, of which off is one, and an earlier record has %s.",
+			records[first].Get("AutoDetect"))
 	}
 	return nil
 }
 
-func flagsFault(record Settings) *fault {
+func (n Node) flagsFault(i int) *fault {
+	record := n.Custom.Gres[i]
+	if !record.isSet("Name") || !record.isSet("Flags") {
+		return nil
+	}
 	has := func(flag string) bool { return record.Lists("Flags", flag) }
-	if has("one_sharing") && has("all_sharing") || has("no_gpu_env") && slices.ContainsFunc(gpuEnvFlags, has) {
-		return faultf("Flags", "has flags that exclude each other", "one_sharing excludes all_sharing, and no_gpu_env excludes %s.", strings.Join(gpuEnvFlags, ", "))
+	if has("no_gpu_env") && slices.ContainsFunc(gpuEnvFlags, has) {
+		return faultf(i, "Flags", "has flags that exclude each other", "no_gpu_env excludes %s.", strings.Join(gpuEnvFlags, ", "))
+	}
+	earlier, found := n.flagsBefore(i)
+	if found && n.setsFlags(record) && !slices.Equal(n.effectiveFlags(n.Custom.Gres[earlier]), n.effectiveFlags(record)) {
+		return faultf(i, "Flags", fmt.Sprintf("has other Flags than record %d", earlier+1),
+			"slurmd exits on that. Give every record with Name = %s the same Flags.", record.Get("Name"))
+	}
+	if has("one_sharing") && has("all_sharing") {
+		return faultf(i, "Flags", "has flags that exclude each other", "one_sharing excludes all_sharing. Keep one of them.").warning()
 	}
 	return nil
 }
 
-func (n Node) hardwareFaults(report *rule.Report, record Settings, earlier []Settings) []*fault {
-	if !isGPURecord(record) && !record.isSet("Cores") {
-		return nil
-	}
-	types, _ := n.Types.For(report, gresRecord)
-	faults := present(n.coresFault(record))
-	for _, spec := range types {
-		if found := gpuFault(record, earlier, spec); found != nil {
-			return append(faults, found)
+// flagsBefore finds the record whose flags slurmd compares with record i's. It remembers only the last record that
+// set any, which a GPU record without them does too, unless it inherits them.
+func (n Node) flagsBefore(i int) (int, bool) {
+	records, last := n.Custom.Gres, -1
+	for j, record := range records[:i] {
+		inherits := last >= 0 && declaredName(records[last]) == declaredName(record)
+		if record.isSet("Name") && (n.setsFlags(record) || declaredName(record) == "gpu" && !inherits) {
+			last = j
 		}
 	}
-	return faults
+	return last, last >= 0 && declaredName(records[last]) == declaredName(records[i]) && !records[last].HasUnknown()
 }
 
-func (n Node) coresFault(record Settings) *fault {
-	cores, ok := parseIDs(record.Get("Cores"))
-	if !ok {
-		return nil
+// comparedFlags must be the same in the records of one name. Slurm 24.11 compares more of them than 26.05.
+func (n Node) comparedFlags() []string {
+	flags := append([]string{"no_gpu_env"}, gpuEnvFlags...)
+	if n.Version.Value.Before(after2411) {
+		return append(flags, "CountOnly", "explicit", "one_sharing")
 	}
-	if spec, lacks := lackingCore(n.Types.Value, slices.Max(cores)); lacks {
-		return faultf("Cores", "names cores that do not exist", "%s has cores 0 to %d%s.", spec.Name, spec.Cores-1, smtNote(spec))
-	}
-	topology, known := n.Topology()
-	if !known || topology.CoresPerSocket == 0 {
-		return nil
-	}
-	slices.Sort(cores)
-	perSocket := map[int]int{}
-	for _, core := range slices.Compact(cores) {
-		perSocket[core/topology.CoresPerSocket]++
-	}
-	for _, named := range perSocket {
-		if named != topology.CoresPerSocket {
-			return faultf("Cores", "covers part of a socket", "Cores must cover whole sockets, which have %d cores each: 0-%d, and so on.",
-				topology.CoresPerSocket, topology.CoresPerSocket-1)
-		}
-	}
-	return nil
+	return flags
 }
 
-func gpuFault(record Settings, earlier []Settings, spec hardware.Spec) *fault {
-	// EC2 counts a fraction of a GPU as none, though the node sees a device.
-	if declaredName(record) != "gpu" || spec.GPUs == nil || *spec.GPUs == 0 && spec.GPUModel != "" {
-		return nil
+func (n Node) setsFlags(record Settings) bool {
+	return record.isSet("Flags") && (n.Version.Value.Before(after2411) || countOf(record.Get("Flags"), n.comparedFlags()...) > 0)
+}
+
+func (n Node) effectiveFlags(record Settings) []string {
+	if !n.setsFlags(record) {
+		return gpuEnvFlags
 	}
-	gpus := *spec.GPUs
-	if vendor, ok := detectorVendors[strings.ToLower(record.Get("AutoDetect"))]; ok {
-		if gpus == 0 || spec.GPUModel != "" && !strings.HasPrefix(spec.GPUModel, vendor) {
-			return faultf("AutoDetect", "would detect nothing", "%s finds %s GPUs, and %s has none.", record.Get("AutoDetect"), vendor, spec.Name)
+	return slices.DeleteFunc(n.comparedFlags(), func(flag string) bool { return !record.Lists("Flags", flag) })
+}
+
+func deviceFault(i int, record Settings, spec hardware.Spec) *fault {
+	for _, key := range []string{"File", "MultipleFiles"} {
+		devices, _ := parseDevices(record.Get(key))
+		if record.isSet("Name") && countsGPUs(spec) && slices.ContainsFunc(devices, func(device string) bool { return deviceIndex(device) >= *spec.GPUs }) {
+			return faultf(i, key, "names GPUs that do not exist", "%s has %d GPUs, numbered from 0. slurmd exits when a device is missing.", spec.Name, *spec.GPUs)
 		}
-	}
-	// Trainium and Inferentia are not among EC2's GPUs, so their files cannot be counted.
-	if strings.HasPrefix(record.Get("File"), "/dev/neuron") {
-		return nil
-	}
-	devices, _ := parseDevices(record.Get("File"))
-	declared := len(devices)
-	for _, other := range earlier {
-		if files, _ := parseDevices(other.Get("File")); declaredName(other) == "gpu" {
-			declared += len(files)
-		}
-	}
-	if len(devices) > 0 && declared > gpus || slices.ContainsFunc(devices, func(device string) bool { return deviceIndex(device) >= gpus }) {
-		return faultf("File", "names GPUs that do not exist", "%s has %d GPUs, numbered from 0. Slurm drains a node that lacks a device.", spec.Name, gpus)
-	}
-	if links := len(items(record.Get("Links"))); links > 0 && links != gpus && !record.isSet("MultipleFiles") {
-		return faultf("Links", "has the wrong number of links", "Links has %d entries, and %s has %d GPUs.", links, spec.Name, gpus)
 	}
 	return nil
 }
 
 func deviceIndex(device string) int {
-	if match := nvidiaDevice.FindStringSubmatch(device); match != nil {
-		if index, err := strconv.Atoi(match[1]); err == nil {
-			return index
-		}
+	match := nvidiaDevice.FindStringSubmatch(device)
+	if match == nil {
+		return -1
 	}
-	return -1
-}
-
-func (n Node) checkGresSetting(report *rule.Report, at rule.Path, entries []gresEntry) {
-	var judged []string
-	for _, entry := range entries {
-		if slices.Contains(judged, entry.name) {
-			continue
-		}
-		judged = append(judged, entry.name)
-		namesakes := slices.DeleteFunc(slices.Clone(entries), func(other gresEntry) bool { return other.name != entry.name })
-		records := slices.DeleteFunc(slices.Clone(n.Custom.Gres), func(record Settings) bool { return declaredName(record) != entry.name })
-		if found := n.entriesFault(namesakes, records); found != nil {
-			report.Add(gresRecord.At(at, "Gres of %s %s", n.Name, found.summary).Because("%s", found.detail))
-		}
-	}
-}
-
-// entriesFault judges the Gres entries of one name against the records of that name.
-func (n Node) entriesFault(entries []gresEntry, records []Settings) *fault {
-	name := entries[0].name
-	if len(records) == 0 {
-		return faultf("", "lists "+name+", which no record declares", "Add a gres record with Name = %q. PCS asks for one even for gpu, and even at a count of 0.", name)
-	}
-	declared, countable := 0.0, !isShared(name)
-	for _, record := range records {
-		amount, known := declaredCount(record)
-		declared, countable = declared+amount, countable && known
-	}
-	asked, wholeGPUs := 0.0, 0.0
-	for _, entry := range entries {
-		if (entry.kind == "") != (entries[0].kind == "") {
-			return faultf("", "lists "+name+" with and without a type", "Slurm takes one form or the other for a name.")
-		}
-		otherType := func(record Settings) bool {
-			return record.isSet("Type") && !strings.EqualFold(record.Get("Type"), entry.kind)
-		}
-		if name == "gpu" && entry.kind != "" && !slices.ContainsFunc(records, func(record Settings) bool { return !otherType(record) }) {
-			return faultf("", "lists the GPU type "+entry.kind+", which no record has", "Use the Type of a gres record.")
-		}
-		asked += entry.count
-		if name == "gpu" && !migProfile.MatchString(entry.kind) {
-			wholeGPUs += entry.count
-		}
-	}
-	if countable && asked > declared {
-		return faultf("", "lists more "+name+" than the records declare", "Gres has %.0f, and the records declare %.0f.", asked, declared)
-	}
-	for _, spec := range n.Types.Value {
-		if spec.HasGPUs() && wholeGPUs > float64(*spec.GPUs) {
-			return faultf("", "lists more GPUs than exist", "Gres has %.0f, and %s has %d.", wholeGPUs, spec.Name, *spec.GPUs)
-		}
-	}
-	return nil
-}
-
-// checkRequestable leaves GPUs out, since PCS writes their Gres entry itself.
-func (n Node) checkRequestable(report *rule.Report, records []screened, entries []gresEntry) {
-	for _, record := range records {
-		name := declaredName(record.Settings)
-		if name != "gpu" && !slices.ContainsFunc(entries, func(entry gresEntry) bool { return entry.name == name }) {
-			report.Add(gresRecord.At(record.path("Name"), "No job can request %s on %s", name, n.Name).As(rule.Warning).
-				Because("A gres record declares it, but the Gres setting does not list it. Add %s:<count> to Gres.", name))
-		}
-	}
+	index, _ := strconv.Atoi(match[1]) // Too many digits give the largest int.
+	return index
 }

@@ -1,43 +1,46 @@
 package slurm
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule/ruletest"
 )
 
 const (
-	hpc7a   = "hpc7a.96xlarge"
-	hpc6a   = "hpc6a.48xlarge"
-	p5      = "p5.48xlarge"
-	allGPUs = "Name=gpu File=/dev/nvidia[0-7]"
+	hpc7a    = "hpc7a.96xlarge"
+	hpc6a    = "hpc6a.48xlarge"
+	p5       = "p5.48xlarge"
+	g6e      = "g6e.48xlarge"
+	g5       = "g5.12xlarge"
+	p4d      = "p4d.24xlarge"
+	lowGPUs  = "Name=gpu File=/dev/nvidia[0-3]"
+	highGPUs = "Name=gpu File=/dev/nvidia[4-7]"
+	allGPUs  = "Name=gpu File=/dev/nvidia[0-7]"
 )
 
 // Each fault is followed by its nearest valid neighbour.
 func TestNodeRules(t *testing.T) {
-	tests := []struct {
-		types          string
-		version        Version
-		settings, gres string
-		want, says     string
-	}{
+	checkNodes(t, []nodeCase{
 		{hpc7a, V2511, "Socket=2", "", "error setting-unknown", `Did you mean "Sockets"?`},
 		{hpc7a, V2511, "MaxTime=10", "", "error setting-scope", "a queue's slurm_settings"},
 		{hpc7a, V2511, "AutoDetect=nvml", "", "error setting-scope", "gres"},
 		{hpc7a, V2511, "CoresPerSocket=8 cpus=192 ThreadsPerCore=1", "", "error setting-derived, error setting-derived, error setting-derived", "Set Sockets"},
+		{hpc7a, V2511, "CoreSpecCount=2", "", "warning setting-unknown", "Slurm has this setting"},
 		{hpc7a, V2511, "Sockets=2", "", "", ""},
 
-		{hpc7a, V2511, "Sockets=0 Weight=-1 Features=a,,b Gres=:1", "", "error setting-value, error setting-value, error setting-value, error setting-value", `slurm_settings["Sockets"]`},
+		{hpc7a, V2511, "Sockets=0 Weight=-1 Features=a,,b Gres=:1", "", "error setting-value, error setting-value, warning setting-value, error setting-value", `slurm_settings["Sockets"]`},
 		{hpc7a, V2511, "Sockets=two Parameters=l3cache_as_socket", "", "error setting-value", ""},
-		{hpc7a, V2511, "Sockets=24 Parameters=l3cache_as_sockets", "", "error setting-value", ""},
+		{hpc7a, V2511, "Sockets=24 Parameters=l3cache_as_sockets", "", "warning setting-value", `Did you mean "l3cache_as_socket"?`},
 		{hpc7a, V2511, "Parameters=config_overrides", "", "warning setting-value", "PCS may refuse"},
-		{p5, V2511, "CpuSpecList=0,96", "", "error setting-value", "SMT off"},
+		{p5, V2511, "CpuSpecList=0,96", "", "warning setting-value", "SMT off"},
 		{p5, V2511, "CpuSpecList=0,94-95 Weight=0 Features=a,b", "", "", ""},
 
 		{hpc7a, V2511, "Sockets=2 Parameters=numa_node_as_socket,l3cache_as_socket", "", "error setting-conflict", ""},
-		{hpc7a, V2511, "RealMemory=1000 MemSpecLimit=1000", "", "error setting-conflict", ""},
+		{hpc7a, V2511, "RealMemory=1000 MemSpecLimit=1000", "", "warning setting-conflict", ""},
 		{hpc7a, V2511, "RealMemory=1000 MemSpecLimit=999", "", "", ""},
 
 		{hpc7a, V2505, "Sockets=5", "", "error setting-version", "needs Slurm 25.11"},
@@ -66,6 +69,23 @@ func TestNodeRules(t *testing.T) {
 		{p5, V2511, "", allGPUs + " AutoDetect=off", "", ""},
 		{p5 + " p5e.48xlarge", V2605, "", "AutoDetect=nvml", "warning check-postponed", "`hardware`"},
 
+		// With autodetection, only the number of NUMA domains decides whether nodes register.
+		{g6e, V2605, "Sockets=12 Parameters=l3cache_as_socket", "", "error sockets-hardware", "Use Sockets = 2 with no Parameters (sockets and NUMA domains, 48 cores each)."},
+		{g6e, V2511, "Sockets=12 Parameters=l3cache_as_socket", "", "", ""},
+		{g6e, V2605, "Sockets=12 Parameters=l3cache_as_socket", allGPUs, "", ""},
+		{g6e, V2605, "Sockets=2 Parameters=l3cache_as_socket", "", "warning sockets-hardware", ""},
+		{g6e, V2605, "Sockets=1", "", "error sockets-hardware", ""},
+		{g6e, V2605, "Sockets=1 Gres=gpu:0", "AutoDetect=nvml", "warning sockets-hardware", ""},
+		{g5, V2511, "", "AutoDetect=nvml", "warning autodetect-needs-sockets", "one NUMA domain"},
+		{g5, V2511, "Sockets=4", "AutoDetect=nvml", "warning sockets-hardware", ""},
+		{g5, V2605, "Sockets=6 Parameters=l3cache_as_socket", "", "", ""},
+		{"g5.24xlarge " + p4d, V2605, "", "AutoDetect=nvml", "error autodetect-needs-sockets", "a group of its own"},
+		{"trn2.48xlarge", V2511, "", "AutoDetect=nrt", "", ""},
+		{"p6e-gb200.36xlarge", V2605, "Sockets=4", "", "error sockets-hardware", "Sockets = 2"},
+		{"p5e.48xlarge", V2605, "Sockets=2", "", "warning check-postponed", "could not check Sockets"},
+		{"p5e.48xlarge", V2511, "", "AutoDetect=nvml", "warning autodetect-needs-sockets, warning check-postponed", "could not check Sockets"},
+		{"p5e.48xlarge", V2605, "", "", "", ""},
+
 		{hpc6a, V2511, "Sockets=4", "", "warning sockets-hardware", "numa_node_as_socket"},
 		{hpc6a, V2605, "Sockets=4 Parameters=numa_node_as_socket", "", "", ""},
 		{p5, V2511, "Sockets=4", "", "warning sockets-hardware", ""},
@@ -81,45 +101,19 @@ func TestNodeRules(t *testing.T) {
 		{hpc7a, V2511, "RealMemory=747111", "", "warning memory-size", "at most 747110"},
 		{hpc7a, V2511, "RealMemory=747110", "", "", ""},
 
-		// PCS's five rejections.
-		{p5, V2511, "", "AutoDetect=off", "error gres-record", "declares nothing"},
-		{p5, V2511, "Gres=gpu:8", "Name=gpu", "error gres-record", "has no devices"},
-		{p5, V2511, "Gres=gpu:0", "", "error gres-record", "no record declares"},
-		{p5, V2511, "Gres=gpu:8", "Name=gpu File=/dev/nvidia[0-3]", "error gres-record", "Gres has 8, and the records declare 4"},
-		{p5, V2511, "Gres=gpu:a100:8", allGPUs + " Type=h100", "error gres-record", "which no record has"},
-		{p5, V2511, "Gres=gpu:h100:4", allGPUs + " Type=h100", "", ""},
-		{p5, V2511, "Gres=gpu:a100:8", allGPUs, "", ""},
-		{p5, V2511, "Gres=gpu:8,shard:999", allGPUs + ";Name=shard Count=64", "", ""},
-		{p5, V2605, "Gres=gpu:1g.10gb:56", "AutoDetect=nvml", "", ""},
-		{hpc7a, V2511, "Gres=scratch:no_consume:2K", "Name=scratch Count=2047", "error gres-record", ""},
-		{hpc7a, V2511, "Gres=scratch:no_consume:2K", "Name=scratch Count=2048", "", ""},
-
-		// Slurm's own rules, and the hardware.
-		{p5, V2511, "", allGPUs + " NodeName=x", "error gres-record", "PCS supplies NodeName"},
-		{p5, V2511, "", allGPUs + " MultipleFiles=/dev/a", "error gres-record", "both File"},
-		{p5, V2511, "", allGPUs + " Count=4", "error gres-record", "File names 8"},
-		{p5, V2511, "", allGPUs + " Flags=one_sharing,all_sharing", "error gres-record", "exclude"},
-		{p5, V2605, "", "AutoDetect=nvml;AutoDetect=nvidia", "error gres-record", "second detector"},
-		{p5, V2605, "", "AutoDetect=rsmi", "error gres-record", "AMD"},
-		{hpc7a, V2605, "", "AutoDetect=nvml", "error gres-record", "has none"},
-		{"g6f.large", V2605, "", "AutoDetect=nvml", "", ""},
-		{"trn1.32xlarge", V2605, "", "AutoDetect=nrt", "", ""},
-		{p5, V2605, "Gres=gpu:9", "AutoDetect=nvml", "error gres-record", "more GPUs than exist"},
-		{p5, V2511, "", "Name=gpu File=/dev/nvidia[1-8]", "error gres-record", `gres[0]["File"]`},
-		{p5, V2511, "", allGPUs + ";Name=gpu File=/dev/dri/card0", "error gres-record", "Record 2"},
-		{p5, V2511, "", "Name=gpu File=/dev/nvidia[0-99999999]", "error gres-record", "device paths"},
-		{p5, V2511, "Sockets=2", allGPUs + " Cores=96-191", "error gres-record", "cores 0 to 95"},
-		{p5, V2511, "Sockets=2", allGPUs + " Cores=0-23", "error gres-record", "whole sockets"},
-		{p5, V2511, "Sockets=2", "Name=gpu File=/dev/nvidia[0-3] Cores=0-47;Name=gpu File=/dev/nvidia[4,5],/dev/nvidia6 Cores=48-95", "", ""},
-		{p5, V2511, "", allGPUs + " Links=-1,1", "error gres-record", "several devices"},
-		{p5, V2511, "", "Name=gpu File=/dev/nvidia0 Links=-1,1", "error gres-record", "8 GPUs"},
-		{p5, V2511, "", "Name=gpu File=/dev/nvidia0 Links=-1,1,1,1,1,1,1,1", "", ""},
-		{hpc7a, V2511, "", "Name=scratch Count=1", "warning gres-record", "No job can request"},
-		{hpc7a, V2511, "Gres=?", "Name=scratch Count=1", "", ""},
-		{p5, V2511, "Gres=gpu:8", "Name=gpu File=?", "", ""},
-
 		{p5, V2511, "Sockets=5 Wieght=1 RealMemory=9999999", "Name=gpu", "error sockets-divide, error setting-unknown, error memory-size, error gres-record", ""},
-	}
+	})
+}
+
+type nodeCase struct {
+	types          string
+	version        Version
+	settings, gres string
+	want, says     string
+}
+
+func checkNodes(t *testing.T, tests []nodeCase) {
+	t.Helper()
 	for _, test := range tests {
 		t.Run(strings.Join([]string{test.types, test.version.String(), test.settings, test.gres}, " "), func(t *testing.T) {
 			var report rule.Report
@@ -155,6 +149,11 @@ func TestUpgradeOfAGroup(t *testing.T) {
 		{p5, "Sockets=2", "", "warning topology-changes", "GPU autodetection turns on"},
 		{p5, "Sockets=4", "", "error sockets-hardware, warning topology-changes", "cannot be undone"},
 		{p5, "Sockets=4", allGPUs, "", ""},
+		{g6e, "Sockets=12 Parameters=l3cache_as_socket", "", "error sockets-hardware, warning topology-changes", "slurm_version: [sockets-hardware]"},
+		{g5, "Sockets=4", "", "warning topology-changes", ""},
+		{p4d, "", allGPUs + " Cores=5", "error gres-record, warning topology-changes", "cannot be undone"},
+		{p4d, "Sockets=2", "Name=gpu", "", ""},
+		{"p5e.48xlarge", "Sockets=2", "", "warning check-postponed, warning topology-changes", "could not check Sockets"},
 		{hpc6a + " hpc7a.48xlarge", "", "", "warning topology-unset", ""},
 	}
 	for _, test := range tests {
@@ -165,9 +164,43 @@ func TestUpgradeOfAGroup(t *testing.T) {
 }
 
 func TestSocketScheduling(t *testing.T) {
-	for settings, want := range map[string]string{"": "warning socket-scheduling", "Sockets=2": ""} {
+	for settings, want := range map[string]string{"": "warning socket-scheduling", "Sockets=2": "", "Sockets=2 CpuSpecList=0,96": "warning socket-scheduling", "Sockets=2 CpuSpecList=0-1": ""} {
 		var report rule.Report
 		node(t, hpc7a, V2511, settings, "").CheckSocketScheduling(&report, "the queue")
 		ruletest.Expect(t, report, want)
+	}
+}
+
+func TestUpgradeOfCoresThatSpanSockets(t *testing.T) {
+	var report rule.Report
+	node(t, p4d, V2511, "", lowGPUs+" Cores=0-23;"+highGPUs+" Cores=24-47").CheckUpgrade(&report, V2411)
+	ruletest.Expect(t, report, "error gres-record", "spans several sockets")
+}
+
+func TestNoSocketsAreAdvisedWherePCSTakesNone(t *testing.T) {
+	var report rule.Report
+	node(t, hpc7a, V2505, "", "").CheckSocketScheduling(&report, "the queue")
+	ruletest.Expect(t, report, "warning socket-scheduling", "only from Slurm 25.11")
+}
+
+var suggestedLayout = regexp.MustCompile(`(?:Use|or) Sockets = (\d+)(?: with Parameters = "(\w+)")?`)
+
+// Every layout that a finding suggests gives a clean plan, and still does after an upgrade.
+func TestAdviceGivesACleanPlan(t *testing.T) {
+	followed := 0
+	for _, spec := range hardware.EC2Types() {
+		var report rule.Report
+		node(t, spec.Name, V2511, "Parameters=l3cache_as_socket", "").Check(&report)
+		for _, match := range suggestedLayout.FindAllStringSubmatch(report.Findings[0].Detail, -1) {
+			followed++
+			for _, version := range Eras {
+				var after rule.Report
+				node(t, spec.Name, version, strings.TrimSuffix("Sockets="+match[1]+" Parameters="+match[2], " Parameters="), "").Check(&after)
+				ruletest.Expect(t, after, "")
+			}
+		}
+	}
+	if followed < len(hardware.EC2Types()) {
+		t.Errorf("only %d layouts were suggested", followed)
 	}
 }

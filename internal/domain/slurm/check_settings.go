@@ -1,8 +1,10 @@
 package slurm
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,7 +23,7 @@ var settingInputs = []string{string(FieldSlurm), string(FieldGres), string(Field
 var (
 	settingUnknown = rule.Register(rule.Rule{
 		ID: "setting-unknown", Severity: rule.Error, Area: areaSettings, Source: sourceSettings, Inputs: settingInputs,
-		FiresWhen: "A name is on none of PCS's allow-lists. The finding suggests the nearest one.",
+		FiresWhen: "Slurm has no such name at that level, and the finding suggests the nearest one. A name that Slurm has, and our copy of PCS's allow-list lacks, only warns.",
 	})
 	settingScope = rule.Register(rule.Rule{
 		ID: "setting-scope", Severity: rule.Error, Area: areaSettings, Source: sourceSettings, Inputs: settingInputs,
@@ -32,8 +34,10 @@ var (
 		FiresWhen: "`CoresPerSocket`, `CPUs` or `ThreadsPerCore` is set. PCS derives them.",
 	})
 	settingValue = rule.Register(rule.Rule{
-		ID: "setting-value", Severity: rule.Error, Area: areaSettings, Source: sourceSettings, Inputs: settingInputs,
-		FiresWhen: "A value has the wrong form or is out of range. An undocumented value of a group's `Parameters` only warns.",
+		ID: "setting-value", Severity: rule.Error, Area: areaSettings, Source: sourceSettings,
+		Inputs: slices.Concat(settingInputs, []string{"instance_types", "size"}),
+		FiresWhen: "Slurm would not start on a value, or PCS documents that it refuses it. A value that Slurm ignores or misreads, " +
+			"and one with a space, only warn.",
 	})
 	settingDuplicate = rule.Register(rule.Rule{
 		ID: "setting-duplicate", Severity: rule.Error, Fixed: true, Area: areaSettings,
@@ -108,39 +112,86 @@ func (s screened) path(name string) rule.Path {
 func (s Subject) screen(report *rule.Report, level Level, at rule.Path, settings Settings) screened {
 	sound := maps.Clone(settings)
 	for _, name := range settings.Names() {
-		if !s.checkSetting(report, level, at.Key(name), name, settings[name]) {
-			sound[name] = unknown
-		}
+		sound[name] = s.checkSetting(report, level, at.Key(name), name, settings[name])
 	}
 	return screened{Settings: sound, at: at}
 }
 
-func (s Subject) checkSetting(report *rule.Report, level Level, at rule.Path, name, value string) bool {
-	entry, allowed := level.lookup(name)
-	if !allowed {
-		report.Add(s.misplaced(level, at, name))
-		return false
-	}
-	since, feature := entry.since, entry.name
-	for _, option := range slices.Sorted(maps.Keys(entry.newOptions)) {
-		if (Settings{name: value}).Lists(name, option) && entry.newOptions[option] > since {
-			since, feature = entry.newOptions[option], entry.name+" = "+option
+// quietly screens settings whose own faults another check reports.
+func (s Subject) quietly(level Level, settings Settings) screened {
+	return s.screen(&rule.Report{}, level, FieldSlurm.Path(), settings)
+}
+
+// firstVersion is the first Slurm with a setting and all the options in its value. Feature names what needs it.
+func (d definition) firstVersion(value string) (since Version, feature string) {
+	since, feature = d.since, d.name
+	for _, option := range slices.Sorted(maps.Keys(d.newOptions)) {
+		if (Settings{d.name: value}).Lists(d.name, option) && d.newOptions[option] > since {
+			since, feature = d.newOptions[option], d.name+" = "+option
 		}
 	}
-	if !s.Needs(report, since, at, feature) {
-		return false
+	return since, feature
+}
+
+var (
+	quotedValue = regexp.MustCompile(`^"([^"]*)"$`)
+	laterName   = regexp.MustCompile(` (\w+) *=`)
+)
+
+// checkSetting returns the value for later rules to judge, which is unknown if they would only repeat its fault.
+func (s Subject) checkSetting(report *rule.Report, level Level, at rule.Path, name, value string) string {
+	entry, allowed := level.lookup(name)
+	invalid := valueRule(level).At(at, "%s = %q is not valid on %s", name, value, s.Name)
+	switch {
+	case !allowed && !level.isUnlisted(name):
+		report.Add(s.misplaced(level, at, name))
+		return unknown
+	case value != unknown && !isOneValue(level, value):
+		report.Add(invalid.Because("It takes %s, and cannot hold another setting.", cmp.Or(entry.form.wants, anyText.wants)))
+		return unknown
+	case !allowed:
+		report.Add(settingUnknown.At(at, "%s is not known to be allowed on %s", name, s.Name).As(rule.Warning).
+			Because("Slurm has this setting, but PCS's allow-list for %s did not in November 2026. Unless it has grown since, PCS will refuse it.", level))
+		return unknown
 	}
-	oneLine := value != "" && !strings.ContainsFunc(value, unicode.IsControl)
-	if value == unknown || oneLine && entry.form.accepts(value) {
-		return true
+	since, feature := entry.firstVersion(value)
+	if !s.Needs(report, since, at, feature) || value == unknown {
+		return unknown
 	}
-	finding := valueRule(level).At(at, "%s = %q is not valid on %s", name, value, s.Name).Because("It takes %s.", entry.form.wants)
-	if level == LevelGroup && entry.name == "Parameters" && labels.accepts(value) && rule.DidYouMean(value, []string{numaAsSocket, l3AsSocket}) == "" {
-		report.Add(finding.As(rule.Warning).Because("AWS documents only %s and %s. PCS may refuse anything else.", numaAsSocket, l3AsSocket))
-		return true
+	// PCS reads a group's settings itself, and is not known to take quotes there.
+	text, isQuoted := value, level != LevelGroup && level != LevelGres && quotedValue.MatchString(value)
+	if isQuoted {
+		text = strings.Trim(value, `"`)
 	}
-	report.Add(finding)
-	return false
+	doubtful := valueRule(level).At(at, "%s = %q may not do what it says on %s", name, value, s.Name).As(rule.Warning)
+	switch read, _, hasComment := strings.Cut(text, "#"); {
+	case !entry.form.starts(read):
+		report.Add(invalid.Because("It takes %s.", entry.form.wants))
+		return unknown
+	case hasComment:
+		report.Add(doubtful.Because("Slurm reads # as the start of a comment."))
+		return unknown
+	case strings.Contains(text, " ") && !isQuoted:
+		report.Add(doubtful.Because("Slurm cannot parse a value with a space unless PCS quotes it, which AWS does not document. Take the spaces out."))
+		return strings.ReplaceAll(text, " ", "")
+	case entry.form.accepts(text):
+		return text
+	case level == LevelGroup && entry.name == "Parameters":
+		report.Add(doubtful.Because("AWS documents only %s and %s. PCS may refuse anything else.%s",
+			numaAsSocket, l3AsSocket, rule.DidYouMean(text, []string{numaAsSocket, l3AsSocket})))
+		return unknown
+	}
+	report.Add(doubtful.Because("It takes %s. Slurm starts on this value, but ignores or misreads it, and PCS may refuse it.", entry.form.wants))
+	return text
+}
+
+// isOneValue reports whether a value stays within its own setting when it is written into one of Slurm's files.
+func isOneValue(level Level, value string) bool {
+	startsAnother := slices.ContainsFunc(laterName.FindAllStringSubmatch(value, -1), func(match []string) bool {
+		_, allowed := level.lookup(match[1])
+		return allowed || level.isUnlisted(match[1]) || oneOf(derivedNames...).accepts(match[1])
+	})
+	return value != "" && !strings.ContainsFunc(value, unicode.IsControl) && !startsAnother
 }
 
 func valueRule(level Level) *rule.Rule {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
@@ -39,8 +40,9 @@ var (
 	// SocketScheduling is judged wherever settings and groups meet.
 	SocketScheduling = rule.Register(rule.Rule{
 		ID: "socket-scheduling", Severity: rule.Warning, Area: areaTopology, Source: sourceTopology,
-		Inputs:    append([]string{"compute_node_group_ids"}, nodeInputs...),
-		FiresWhen: "A cluster or queue schedules by socket (`CR_Socket`, `CR_Socket_Memory`), and a group has one core per socket.",
+		Inputs: append([]string{argGroups}, nodeInputs...),
+		FiresWhen: "A cluster or queue schedules by socket (`CR_Socket`, `CR_Socket_Memory`), and a group has one core per socket, " +
+			"or reserves a core of every socket with `CpuSpecList`.",
 	})
 )
 
@@ -114,23 +116,32 @@ func (n Node) CheckTopologyChange(report *rule.Report, from Version) {
 
 // UpgradeRules lists the rules that CheckUpgrade runs.
 func UpgradeRules() []*rule.Rule {
-	return []*rule.Rule{autodetectNeedsSockets, socketsHardware, topologyUnset, topologyChanges}
+	return []*rule.Rule{autodetectNeedsSockets, socketsHardware, gresRecord, topologyUnset, topologyChanges}
 }
 
 // CheckUpgrade reports what an upgrade to the node's version does to a group
 // that stays as it is: a new topology, or nodes that no longer register.
 func (n Node) CheckUpgrade(report *rule.Report, from Version) {
-	var all rule.Report
-	n.Check(&all)
-	for _, finding := range all.Findings {
-		invalid := finding.Rule == autodetectNeedsSockets || finding.Rule == socketsHardware && finding.Severity == rule.Error
-		if invalid {
+	var before, after rule.Report
+	earlier := n
+	earlier.Version = fact.Is(from)
+	earlier.Check(&before)
+	n.Check(&after)
+	for _, finding := range after.Findings {
+		finding.Path = versionPath
+		isOld := slices.ContainsFunc(before.Findings, func(old rule.Finding) bool { return old.Title() == finding.Title() && old.Severity == rule.Error })
+		drains := finding.Rule == autodetectNeedsSockets || finding.Rule == socketsHardware || finding.Rule == gresRecord && !isOld
+		switch {
+		case drains && finding.Severity == rule.Error:
 			finding.Detail += "\nThe upgrade to Slurm " + n.Version.Value.String() + " runs before any change to a group and cannot be undone, so apply the fix first."
-		}
-		if invalid || finding.Rule == topologyUnset && from < V2605 {
-			finding.Path = versionPath
+			report.Add(finding)
+		case finding.Rule == topologyUnset && from < V2605:
 			report.Add(finding)
 		}
+	}
+	if n.Custom.Slurm.isSet("Sockets") {
+		n.Types.For(report, socketsHardware)
+		n.postponeUnknownNUMA(report, socketsHardware)
 	}
 	n.CheckTopologyChange(report, from)
 }
@@ -141,7 +152,7 @@ func (n Node) CheckWithout(report *rule.Report, fields []Field) {
 	var all rule.Report
 	n.Check(&all)
 	for _, finding := range all.Findings {
-		if finding.Rule == autodetectNeedsSockets {
+		if finding.Rule == autodetectNeedsSockets && finding.Severity == rule.Error {
 			report.Add(finding.As(rule.Warning))
 		}
 	}
@@ -149,9 +160,17 @@ func (n Node) CheckWithout(report *rule.Report, fields []Field) {
 
 // CheckSocketScheduling warns if the node has no sockets to hand out, though scheduler, a cluster or queue, does so.
 func (n Node) CheckSocketScheduling(report *rule.Report, scheduler string) {
-	if topology, known := n.Topology(); known && topology.OneCorePerSocket() {
+	topology, known := n.Topology()
+	reserved, _ := parseIDs(n.Custom.Slurm.Get("CpuSpecList"))
+	touched, _ := blocks(reserved, topology.CoresPerSocket)
+	switch {
+	case !known:
+	case topology.OneCorePerSocket():
 		report.Add(SocketScheduling.At(FieldSlurm.Path(), "%s has one core per socket, but %s schedules by socket", n.Name, scheduler).
 			Because("With CR_Socket a job that asks for a socket gets a single core there.%s "+
-				"Settings that this plan is still to attach cannot be seen yet.", layoutAdvice(n.Types.Value...)))
+				"Settings that this plan is still to attach cannot be seen yet.", n.layoutAdvice()))
+	case topology.CoresPerSocket > 0 && touched == topology.Sockets:
+		report.Add(SocketScheduling.At(FieldSlurm.Path(), "%s reserves a core of every socket, but %s schedules by socket", n.Name, scheduler).
+			Because("No whole socket is left for jobs, and slurmctld exits on that if the cluster has CR_Socket. Keep CpuSpecList off one socket."))
 	}
 }

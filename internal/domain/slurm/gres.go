@@ -125,3 +125,22 @@ func declaredCount(record Settings) (float64, bool) {
 
 // isShared marks the resources that are slices of a GPU, and so have counts of their own.
 func isShared(name string) bool { return name == "mps" || name == "shard" }
+
+// entriesOf returns the entries of one name, with those of one type added up.
+func entriesOf(name string, entries []gresEntry) []gresEntry {
+	var merged []gresEntry
+	for _, entry := range entries {
+		if entry.name != name {
+			continue
+		}
+		i := slices.IndexFunc(merged, func(other gresEntry) bool { return other.kind == entry.kind })
+		if i < 0 {
+			merged = append(merged, entry)
+		} else {
+			merged[i].count += entry.count
+		}
+	}
+	return merged
+}
+
+func hasFiles(record Settings) bool { return record.isSet("File") || record.isSet("MultipleFiles") }

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -71,6 +72,23 @@ func (s Settings) Lists(name, option string) bool {
 func (s Settings) isSet(name string) bool {
 	value := s.Get(name)
 	return value != "" && value != unknown
+}
+
+// number reads a value as Slurm does. What an int cannot hold is its largest.
+func (s Settings) number(name string) (int, bool) {
+	n, ok := parseNumber(s.Get(name), 64)
+	return int(min(n, math.MaxInt)), ok
+}
+
+// option returns the value of an option=value in a comma-separated list.
+func (s Settings) option(name, option string) string {
+	for _, item := range items(s.Get(name)) {
+		if isOption(item, option) {
+			_, value, _ := strings.Cut(item, "=")
+			return value
+		}
+	}
+	return ""
 }
 
 func isOption(item, option string) bool {

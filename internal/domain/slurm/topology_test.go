@@ -12,12 +12,12 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
-// parse reads "Name=value Other=value", where a value of ? is not known yet.
+// parse reads "Name=value Other=value", where a value of ? is not known yet, and ␣ is a space.
 func parse(text string) Settings {
 	settings := Settings{}
 	for pair := range strings.FieldsSeq(text) {
 		name, value, _ := strings.Cut(pair, "=")
-		settings[name] = strings.ReplaceAll(value, "?", unknown)
+		settings[name] = strings.NewReplacer("?", unknown, "␣", " ").Replace(value)
 	}
 	return settings
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // history plays one job's history to the script in place of Slurm and the clock, and prints the minute at which it is ended.
-// Semicolons part its stages, each "minutes|state|reason|restarts|seconds of begin time|reason of a node that went down at the requeue".
+// Semicolons part its stages, each "minutes|state|reason|restarts|seconds of begin time|reason of a node that went down at the requeue",
+// to which the states of the partition's other nodes may be added. The job needs two nodes.
 const history = `
 import sys, types
 script = types.ModuleType("script")
@@ -20,14 +21,16 @@ start = now = submitted = 1_000_000
 last_restarts, saved = "0", {}
 script.time = types.SimpleNamespace(time=lambda: now)
 script.load, script.save = lambda name: saved, lambda name, state: saved.update(state)
-script.end = lambda job, record: sys.exit(print((now - start) // 60))
+script.end = lambda job, record, parts: sys.exit(print((now - start) // 60))
 for line in sys.stdin.read().split(";"):
-    minutes, state, reason, restarts, pause, down = line.strip().split("|")
+    minutes, state, reason, restarts, pause, down, *others = line.strip().split("|")
     if restarts != last_restarts:
         submitted, last_restarts = now, restarts
-    job = dict(JobArrayID="1", State=state, Reason=reason, RestartCnt=restarts, Partition="a,b",
+    job = dict(JobArrayID="1", State=state, Reason=reason, RestartCnt=restarts, Partition="a,b", NumNodes="2",
                SubmitTime=str(submitted), EligibleTime=str(submitted + int(pause or 0)))
-    script.rows = lambda command, *fields: [job] if command[0] == "squeue" else [dict(PartitionName="b", TimeStamp=str(submitted), Reason=down)]
+    nodes = [dict(PartitionName="b", StateComplete="down", TimeStamp=str(submitted), Reason=down)]
+    nodes += [dict(PartitionName="b", StateComplete=other, TimeStamp="Unknown", Reason="none") for other in others]
+    script.rows = lambda command, *fields: [job] if command[0] == "squeue" else nodes
     for _ in range(int(minutes)):
         if state != "UNWATCHED":
             script.main()
@@ -67,6 +70,9 @@ func TestLaunchWaitClock(t *testing.T) {
 		"busy time is not counted":     {failsOnce + "60|PENDING|Resources|1||; 30|CONFIGURING|None|1||", 71},
 		"busy after a failure":         {failsOnce + "60|PENDING|Priority|1||ResumeTimeout reached", never},
 		"maintenance after a failure":  {failsOnce + "60|PENDING|" + nodesDown + "|1||firmware", never},
+		"enough other nodes, but busy": {failsOnce + "60|PENDING|" + nodesDown + "|1||ResumeTimeout reached|allocated|idle", never},
+		"too few other nodes":          {failsOnce + "60|PENDING|" + nodesDown + "|1||ResumeTimeout reached|allocated", 10},
+		"other nodes that do not suit": {failsOnce + "60|PENDING|" + nodesDown + "|1||ResumeTimeout reached|idle|idle", 10},
 		"owner's begin time":           {failsOnce + "60|PENDING|BeginTime|1|7200|", never},
 		"another job's nodes failed":   {"60|PENDING|" + nodesDown + "|0||ResumeTimeout reached", never},
 		"requeued after it ran":        {failsOnce + "1|RUNNING|None|1||; 2|PENDING|BeginTime|2|120|ResumeTimeout reached; 30|CONFIGURING|None|2||", never},

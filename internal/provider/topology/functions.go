@@ -111,8 +111,12 @@ func derive(names []string, version slurm.Version, settings slurm.Settings, sett
 		}
 		specs = append(specs, spec)
 	}
-	// The Gres setting is judged against gres records, which a function does not get.
-	custom := slurm.Custom{Slurm: settings, Gres: []slurm.Settings{slurm.UnknownSettings()}}
+	custom := slurm.Custom{Slurm: settings}
+	// The Gres setting needs gres records, which a function does not get.
+	if settings.Get("Gres") != "" {
+		custom.Gres = []slurm.Settings{slurm.UnknownSettings()}
+	}
+
 	group := pcs.GroupFacts{
 		Group:   pcs.Group{Object: pcs.Object{Kind: pcs.KindGroup, Custom: custom}},
 		Version: fact.Is(version), Types: pcs.InstanceTypes{Specs: fact.Is(specs)},

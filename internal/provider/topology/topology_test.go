@@ -44,7 +44,8 @@ func TestFunctionsBlameTheArgument(t *testing.T) {
 		output "e" { value = provider::hpc::topology(["hpc7a.96xlarge"], "latest", {}) }
 		output "f" { value = provider::hpc::topology([], "25.11", {}) }
 		output "g" { value = provider::hpc::topology(["hpc7a.96xlarge", "c7g.large"], "25.11", {}) }
-	`)).Plan().
+		output "h" { value = provider::hpc::topology(["g6e.48xlarge"], "26.05", { Sockets = 12, Parameters = "l3cache_as_socket" }) }
+	`)).Plan().Fails(`"settings" parameter`, "[sockets-hardware]").
 		Fails(`"sockets" parameter`, "[sockets-divide]").Fails(`"sockets" parameter`, "[setting-value]").
 		Fails(`"instance_type" parameter`, `Did you mean "hpc7a.96xlarge"?`).Fails(`"settings" parameter`, "[setting-version]").
 		Fails(`"slurm_version" parameter`, "not a Slurm version").Fails("at least one").Fails(`"instance_types" parameter`, "[instance-types-mixed]")

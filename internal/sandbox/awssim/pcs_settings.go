@@ -22,10 +22,10 @@ type allowList struct {
 func form(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)^(` + pattern + `)$`) }
 
 var (
-	number   = form(`\d+`)
+	number   = form(`\+?(\d+|0x[\da-f]+)k?|UNLIMITED|INFINITE`)
 	positive = form(`0*[1-9]\d*`)
-	yesOrNo  = form(`YES|NO`)
-	duration = form(`UNLIMITED|INFINITE|(\d+-)?\d+(:\d+){0,2}`)
+	yesOrNo  = form(`YES|NO|TRUE|FALSE|UP|DOWN|1|0`)
+	duration = form(`UNLIMITED|INFINITE|-1|(\d+-)?\d+(:\d+){0,2}`)
 	anyText  = form(`[^\r\n]+`)
 )
 
@@ -54,8 +54,8 @@ var queueSettings = allowList{
 		"GraceTime": number, "PriorityJobFactor": number, "PriorityTier": number,
 		"Exclusive":            form(`NO|NODE|USER|TOPO`),
 		"OverSubscribe":        form(`NO|EXCLUSIVE|(YES|FORCE)(:\d+)?`),
-		"OverTimeLimit":        form(`\d+|UNLIMITED`),
-		"PreemptMode":          form(`OFF|CANCEL|REQUEUE|SUSPEND`),
+		"OverTimeLimit":        number,
+		"PreemptMode":          form(`(PRIORITY,)?(OFF|CANCEL|REQUEUE|SUSPEND)(,PRIORITY)?`),
 		"SelectTypeParameters": form(`CR_(Core|Socket)(_Memory)?`),
 		"Topology":             form(`network-tree|flat`),
 	},
@@ -64,8 +64,8 @@ var queueSettings = allowList{
 var clusterSettings = allowList{
 	member: settingsMember,
 	names: strings.Fields(`AccountingStorageEnforce AccountingStorageTRES AccountingStoreFlags AuthAltParameters
-		CliFilterParameters CliFilterPlugins CommunicationParameters DefMemPerCPU EnforcePartLimits Epilog
-		FairShareDampeningFactor FirstJobId HealthCheckInterval HealthCheckNodeState HealthCheckProgram JobRequeue KillWait
+		CliFilterParameters CliFilterPlugins CommunicationParameters CompleteWait DefCpuPerGPU DefMemPerCPU EnforcePartLimits
+		Epilog FairShareDampeningFactor FirstJobId HealthCheckInterval HealthCheckNodeState HealthCheckProgram JobRequeue KillWait
 		LaunchParameters Licenses MaxArraySize MetricsType MinJobAge OverTimeLimit PreemptExemptTime PreemptMode
 		PreemptParameters PreemptType PriorityCalcPeriod PriorityDecayHalfLife PriorityFavorSmall PriorityFlags
 		PriorityMaxAge PriorityUsageResetPeriod PriorityWeightAge PriorityWeightAssoc PriorityWeightFairshare
@@ -79,7 +79,7 @@ var clusterSettings = allowList{
 		"SelectTypeParameters=CR_Socket": "25.11", "SelectTypeParameters=CR_Socket_Memory": "25.11",
 	},
 	forms: map[string]*regexp.Regexp{
-		"DefMemPerCPU": number, "FirstJobId": number, "HealthCheckInterval": number, "KillWait": number,
+		"CompleteWait": number, "DefCpuPerGPU": number, "DefMemPerCPU": number, "FirstJobId": number, "HealthCheckInterval": number, "KillWait": number,
 		"MaxArraySize": number, "MinJobAge": number, "UnkillableStepTimeout": number,
 		"AccountingStorageEnforce": form(`((associations|limits|qos|safe|nosteps|nojobs)(,|$))+`),
 		"CliFilterPlugins":         form(`cli_filter/lua`),

@@ -1,0 +1,85 @@
+package slurm
+
+import "testing"
+
+// Each fault is followed by its nearest valid neighbour. internal/slurmrig holds such cases against real daemons.
+func TestGresRules(t *testing.T) {
+	checkNodes(t, []nodeCase{
+		// PCS's five rejections.
+		{p5, V2511, "", "AutoDetect=off", "error gres-record", "declares nothing"},
+		{p5, V2511, "Gres=gpu:8", "Name=gpu", "error gres-record", "has no devices"},
+		{p5, V2511, "Gres=gpu:0", "", "error gres-record", "no record declares"},
+		{p5, V2511, "Gres=gpu:8", "Name=gpu File=/dev/nvidia[0-3]", "error gres-record", "Gres has 8, and the records declare 4"},
+		{p5, V2511, "Gres=gpu:a100:8", allGPUs + " Type=h100", "error gres-record", "which no record has"},
+		{p5, V2511, "Gres=gpu:h100:4", allGPUs + " Type=h100", "", ""},
+		{p5, V2511, "Gres=gpu:a100:8", allGPUs, "error gres-record", "Give the records that Type"},
+		{p5, V2511, "Gres=gpu:8,shard:999", allGPUs + ";Name=shard Count=64", "error gres-record", "supply 64"},
+		{p5, V2605, "Gres=gpu:1g.10gb:56", "AutoDetect=nvml", "", ""},
+		{hpc7a, V2511, "Gres=scratch:no_consume:2K", "Name=scratch Count=2047", "error gres-record", ""},
+		{hpc7a, V2511, "Gres=scratch:no_consume:2K", "Name=scratch Count=2048", "", ""},
+
+		// Slurm's own rules, and the hardware.
+		{p5, V2511, "", allGPUs + " NodeName=x", "error gres-record", "PCS supplies NodeName"},
+		{p5, V2511, "", allGPUs + " MultipleFiles=/dev/a", "error gres-record", "both File"},
+		{p5, V2511, "", allGPUs + " Count=4", "error gres-record", "File names 8"},
+		{p5, V2511, "", allGPUs + " Flags=one_sharing,all_sharing", "warning gres-record", "exclude"},
+		{p5, V2605, "", "AutoDetect=nvml;AutoDetect=nvidia", "error gres-record", "second detector"},
+		{p5, V2605, "", "AutoDetect=rsmi", "error gres-record", "AMD"},
+		{hpc7a, V2605, "", "AutoDetect=nvml", "warning gres-record", "has none"},
+		{hpc7a, V2605, "Gres=gpu:1", "AutoDetect=nvml", "error gres-record", "has none"},
+		{"g6f.large", V2605, "", "AutoDetect=nvml", "", ""},
+		{"trn1.32xlarge", V2605, "", "AutoDetect=nrt", "", ""},
+		{p5, V2605, "Gres=gpu:9", "AutoDetect=nvml", "error gres-record", "more GPUs than exist"},
+		{p5, V2511, "", "Name=gpu File=/dev/nvidia[1-8]", "error gres-record", `gres[0]["File"]`},
+		{p5, V2511, "Gres=gpu:9", allGPUs + ";Name=gpu File=/dev/dri/card0", "warning gres-record", "more GPUs than exist"},
+		{p5, V2511, "", "Name=gpu File=/dev/nvidia[0-99999999]", "error gres-record", "device paths"},
+		{p5, V2511, "Sockets=2", allGPUs + " Cores=96-191", "error gres-record", "cores 0 to 95"},
+		{p5, V2511, "Sockets=2", allGPUs + " Cores=0-23", "error gres-record", "exactly one socket"},
+		{p5, V2511, "", lowGPUs, "warning gres-record", "leaves some GPUs out"},
+		{p5, V2511, "Sockets=2 Gres=gpu:7", "Name=gpu File=/dev/nvidia[0-3] Cores=0-47;Name=gpu File=/dev/nvidia[4,5],/dev/nvidia6 Cores=48-95", "", ""},
+		{p5, V2511, "", allGPUs + " Links=-1,1", "warning gres-record", "several devices"},
+		{p5, V2605, "", "Name=gpu File=/dev/nvidia0 Links=-1,1 AutoDetect=nvml", "error gres-record", "8 GPUs"},
+		{p5, V2511, "Gres=gpu:h100:1", "Name=gpu Type=h100 File=/dev/nvidia0 Links=-1,1", "error gres-record", "more links than GPUs"},
+		{p5, V2511, "", "Name=gpu File=/dev/nvidia0 Links=-1,1,1,1,1,1,1,1;Name=gpu File=/dev/nvidia[1-7]", "", ""},
+		{hpc7a, V2511, "", "Name=scratch Count=1", "warning gres-record", "No job can request"},
+		{hpc7a, V2511, "Gres=?", "Name=scratch Count=1", "", ""},
+		{p5, V2511, "Gres=gpu:8", "Name=gpu File=?", "", ""},
+
+		{p4d, V2511, "", lowGPUs + " Cores=0-23;" + highGPUs + " Cores=24-47", "error gres-record", "Use Sockets = 2 (sockets"},
+		{p4d, V2511, "Sockets=2", lowGPUs + " Cores=0-23;" + highGPUs + " Cores=24-47", "", ""},
+		{p4d, V2411, "", lowGPUs + " Cores=0-23;" + highGPUs + " Cores=24-47", "warning setting-version", ""},
+		{p4d, V2511, "Sockets=2", allGPUs + " Cores=0-47", "", ""},
+		{p4d, V2511, "Sockets=2 Gres=gpu:4", lowGPUs + ";" + highGPUs + " Cores=3-9", "warning gres-record", "part of a socket"},
+		{p4d, V2605, "", allGPUs + " Cores=3-9 AutoDetect=nvml", "warning gres-record", "Leave Cores out"},
+
+		{g6e, V2605, "Gres=gpu:l40s:8", allGPUs + " Type=L40S", "error gres-record", "letter case"},
+		{g6e, V2605, "Gres=gpu:L40S:8", allGPUs + " Type=L40S", "", ""},
+		{g6e, V2605, "Gres=gpu:a:5,gpu:b:3", lowGPUs + " Type=a;" + highGPUs + " Type=b", "error gres-record", "of type a"},
+		{g6e, V2605, "Gres=gpu:a:4,gpu:b:3", lowGPUs + " Type=a;" + highGPUs + " Type=b", "", ""},
+		{g6e, V2605, "Gres=gpu:a100:8", "AutoDetect=nvml", "error gres-record", "Use l40s"},
+		{"g6.48xlarge", V2605, "Gres=gpu:l40s:8", "AutoDetect=nvml", "error gres-record", "Use l4,"},
+		{g6e, V2605, "Gres=gpu:fast:8", "AutoDetect=nvml", "warning gres-record", "driver's name"},
+		{g6e, V2605, "Gres=gpu:L40S:8", "AutoDetect=nvml", "", ""},
+		{p5, V2605, "Gres=gpu:nvidia_h100_80gb_hbm3:8", "AutoDetect=nvml", "", ""},
+		{"p6e-gb200.36xlarge", V2605, "Gres=gpu:gb200:4", "AutoDetect=nvml", "", ""},
+		{p5, V2605, "Gres=gpu:1g.10gb:56", "AutoDetect=nvidia", "error gres-record", "cannot see"},
+		{p5, V2605, "Gres=gpu:4,gpu:h100:4", "AutoDetect=nvml", "error gres-record", "with and without a type"},
+
+		{g6e, V2605, "", lowGPUs + ";" + lowGPUs, "error gres-record", "/dev/nvidia0 again"},
+		{g6e, V2605, "", lowGPUs + " Type=l40s;" + highGPUs, "error gres-record", "having Type"},
+		{g6e, V2605, "", lowGPUs + ";Name=gpu AutoDetect=nvml", "error gres-record", "having File"},
+		{g6e, V2605, "", allGPUs + " AutoDetect=off;AutoDetect=nvml", "error gres-record", "second detector"},
+		{g6e, V2605, "", lowGPUs + ";" + highGPUs + " Flags=nvidia_gpu_env", "error gres-record", "other Flags"},
+		{g6e, V2605, "", lowGPUs + " Flags=nvidia_gpu_env;" + highGPUs, "", ""},
+		{g6e, V2605, "Gres=gpu:1", "Name=gpu MultipleFiles=/dev/nvidia0", "error gres-record", "Use File"},
+		{g6e, V2605, "Gres=gpu:1", "Name=gpu MultipleFiles=/dev/nvidia[0-1]", "", ""},
+		{hpc7a, V2605, "Gres=scratch:2", "Name=scratch;Name=scratch", "error gres-record", "Merge them"},
+
+		{g6e, V2605, "Gres=gpu:8,shard:8", allGPUs + ";Name=shard Count=8 File=/dev/nvidia[0-2]", "error gres-record", "supply 6"},
+		{g6e, V2605, "Gres=gpu:8,shard:9", allGPUs + ";Name=shard Count=9 File=/dev/nvidia[0-2]", "", ""},
+		{g6e, V2605, "Gres=gpu:8,shard:fast:8", "AutoDetect=nvml;Name=shard Count=8", "error gres-record", "type of its GPU"},
+		{g6e, V2605, "Gres=gpu:0,mps:100", allGPUs + ";Name=mps Count=100", "error gres-record", "no GPU"},
+		{g6e, V2605, "Gres=mps:100", "Name=mps Count=100", "warning gres-record", "does not document"},
+		{g6e, V2605, "Gres=gpu:8,shard:32", allGPUs + ";Name=shard Count=64", "", ""},
+	})
+}
