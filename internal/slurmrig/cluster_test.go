@@ -161,14 +161,13 @@ func (c *cluster) daemon(name, program string, arguments ...string) context.Cont
 	c.t.Helper()
 	output, err := os.OpenFile(c.path(name+".out"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	c.check(err)
-	alive, ended := context.WithCancel(context.WithoutCancel(c.t.Context()))
+	alive, ended := context.WithCancelCause(context.WithoutCancel(c.t.Context()))
 	command := c.command(alive, program, arguments...)
 	command.Stdout, command.Stderr, command.SysProcAttr = output, output, &syscall.SysProcAttr{Setpgid: true}
 	c.check(command.Start())
 	c.check(output.Close())
 	go func() {
-		_ = command.Wait() // The output says why it ended.
-		ended()
+		ended(command.Wait())
 	}()
 	c.t.Cleanup(func() {
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) // It may have ended by itself.

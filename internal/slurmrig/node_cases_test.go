@@ -169,7 +169,7 @@ func (g generator) gpuRecords(kinds []string, detection string) []string {
 		record := "Name=gpu" + g.usually(8, " File="+deviceRange(first, size), " File="+deviceRange(0, size), " File="+deviceRange(first, 1),
 			" MultipleFiles="+deviceRange(first, size), "")
 		record += pair("Type", g.usually(6, kinds...)) + pair("Count", g.usually(8, "", strconv.Itoa(size), strconv.Itoa(size+1)))
-		record += pair("Flags", g.usually(8, flags, "", "no_gpu_env", "no_gpu_env,opencl_env", "one_sharing,all_sharing", "CountOnly", "explict"))
+		record += pair("Flags", g.usually(8, flags, "", "no_gpu_env", "no_gpu_env,opencl_env", "one_sharing,all_sharing", "CountOnly", "exclusive"))
 		record += pair("Links", g.usually(12, "", "-1"+strings.Repeat(",0", count-1), "-1,0,0", "0"))
 		if hasCores {
 			record += pair("Cores", g.usually(3, coreRange(part*g.spec.NUMANodes/parts*perDomain, perDomain), coreRange(0, g.spec.Cores),

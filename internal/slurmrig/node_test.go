@@ -84,6 +84,9 @@ func TestNodeRegressions(t *testing.T) {
 		{g6e, slurm.V2605, "", low + " Type=l40s;" + high},
 		{g6e, slurm.V2605, "", all + " AutoDetect=off;AutoDetect=nvidia"},
 		{g6e, slurm.V2605, "Gres=gpu:8,shard:64", all + ";Name=shard Count=32"},
+		{g6e, slurm.V2605, "Gres=gpu:l40s:4,gpu:L40S:4", all + " Type=l40s;AutoDetect=nvidia"},
+		{g6e, slurm.V2605, "Gres=gpu:l40s:8", all + " Flags=CountOnly;AutoDetect=nvidia"},
+		{g6e, slurm.V2605, "", "Name=gpu File=/dev/nvidia[1-8]"},
 		{lookup("trn1.32xlarge"), slurm.V2511, "Gres=gpu:1", "AutoDetect=nrt"},
 	}, func(t *testing.T, g group) { g.judge(t) })
 }

@@ -39,4 +39,3 @@ func (c *cluster) restarts(id string) int {
 	c.check(err)
 	return count
 }
-

@@ -59,4 +59,3 @@ func (r router) test(t *testing.T, classes []slurmpolicy.RuntimeClass, partition
 		}
 	}
 }
-

@@ -69,9 +69,9 @@ var values = map[slurm.Level]map[string]string{
 		"PreemptMode":              "OFF GANG CANCEL REQUEUE SUSPEND SUSPEND,GANG WITHIN PRIORITY cluster REQEUE",
 		"PreemptParameters":        "youngest_first,reorder_count=2 min_exempt_priority=10 min_exempt_priority=x send_user_signal bogus",
 		"PreemptType":              "preempt/none preempt/qos preempt/partition_prio qos none preempt/partition PREEMPT/NONE",
-		"PriorityFlags":            "NO_FAIR_TREE max_tres,ACCRUE_ALWAYS MAX_TRES_GRES NO_NORMAL_ALL FAIR_TREE NO_FAIRTREE",
+		"PriorityFlags":            "NO_FAIR_TREE DEPTH_OBLIVIOUS max_tres,ACCRUE_ALWAYS MAX_TRES_GRES NO_NORMAL_ALL FAIR_TREE NO_FAIRTREE",
 		"PriorityUsageResetPeriod": "NONE now DAILY WEEKLY MONTHLY QUARTERLY YEARLY HOURLY 7",
-		"PrologFlags": "Alloc contain DeferBatch NoHold ForceRequeueOnFail RunInJob Serial X11 Alloc,Contain Contian Alloc,,Contain Alloc,␣Contain " +
+		"PrologFlags": "Alloc contain DeferBatch NoHold ForceRequeueOnFail RunInJob Serial X11 Alloc,Contain Container Alloc,,Contain Alloc,␣Contain " +
 			"NoHold,Contain NoHold,X11 NoHold,RunInJob NoHold,Alloc RunInJob,Serial NoHold,DeferBatch",
 		"SchedulerParameters": "defer bf_continue,bf_window=2880 bf_continue,␣defer bf_continue,␣bf_window=60 bf_window=x bf_interval=0 bogus requeue_delay=5 " +
 			"enable_job_state_cache max_script_size=536870912 max_script_size=536870913 max_submit_line_size=2097152 max_submit_line_size=2097153 defer#later",

@@ -35,7 +35,7 @@ func (tr trial) String() string {
 	return levelNames[tr.level] + " " + tr.settings
 }
 
-var involvesAccounting = regexp.MustCompile(`(?i)Account|QOS=[a-z,]+$|QOS=[a-z]+ |TRES[a-z]*=|WCKey=yes|preempt/qos|Fairshare=30`)
+var involvesAccounting = regexp.MustCompile(`(?i)Account|QOS=[a-z,]+$|QOS=[a-z]+ |TRES[a-z]*=|WCKey=yes|preempt/qos|Fairshare=30|NO_FAIR_TREE|OBLIVIOUS`)
 
 // trials has every value of every name that PCS allows, and every combination of those that interact.
 func trials() []trial {
@@ -161,6 +161,7 @@ var stricter = []exception{
 var undocumented = []exception{
 	{`PriorityDecayHalfLife=0$`, "PCS may set PriorityUsageResetPeriod"},
 	{`CommunicationParameters=DisableIPv4`, "PCS may set EnableIPv6"},
+	{`^24.11 .*=(NO_FAIR_TREE|DEPTH_OBLIVIOUS)$`, "PCS may choose another PriorityType"},
 	{`(Weights|WeightTRES)=(GRES|License)/.* with accounting`, "PCS may track the TRES"},
 }
 

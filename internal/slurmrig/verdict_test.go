@@ -4,6 +4,7 @@ package slurmrig
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func (c *cluster) tryDaemon(name string, alive context.Context, ready func() boo
 		return ""
 	}
 	complaints := complaint.FindAllString(c.read(name+".out"), -1)
-	return name + " exits: " + strings.Join(complaints[max(0, len(complaints)-2):], "; ")
+	return fmt.Sprintf("%s ends with %v: %s", name, context.Cause(alive), strings.Join(complaints[max(0, len(complaints)-2):], "; "))
 }
 
 // plan is what the provider says of a configuration.

@@ -206,7 +206,7 @@ var allowLists = map[Level][]definition{
 		{name: "Count", form: matching("a whole number, with K, M, G, T or P after it if need be", amountPattern)},
 		{name: "File", form: deviceList},
 		{name: "Flags", form: listOf(gresFlags...).orAnything(), newOptions: map[string]Version{"env_uuid": V2605}},
-		{name: "Links", form: matching("a comma-separated list of numbers, with -1 for the device itself", `(-1|\d+)(,(-1|\d+))*`).orAnything()},
+		{name: "Links", form: linkList.orAnything()},
 		{name: "MultipleFiles", form: deviceList},
 		{name: "Name", form: matching("one name", `[^,:\s]+`)},
 		{name: "Type", form: matching("one name", `[^,:\s]+`)},

@@ -30,6 +30,14 @@ func (s Subject) CheckClusterAccounting(report *rule.Report, settings Settings, 
 	if !s.checkTRES(report, cluster.path("AccountingStorageTRES"), cluster, "AccountingStorageTRES", accounting, cluster.Settings) {
 		s.checkTRES(report, cluster.path("PriorityWeightTRES"), cluster, "PriorityWeightTRES", accounting, cluster.Settings)
 	}
+	if s.Version.Value != V2411 || countOf(cluster.Get("PriorityFlags"), "NO_FAIR_TREE", "DEPTH_OBLIVIOUS") == 0 {
+		return
+	}
+	if isOn, known := accounting.For(report, settingConflict); known && !isOn {
+		report.Add(settingConflict.At(cluster.path("PriorityFlags"), "PriorityFlags of %s chooses a fair-share algorithm, but accounting is off", s.Name).
+			As(rule.Warning).Because("slurmctld 24.11.5 crashes on that with its default PriorityType, and AWS does not document PCS's. " +
+			"Remove NO_FAIR_TREE and DEPTH_OBLIVIOUS, or turn accounting on."))
+	}
 }
 
 // CheckQueueAccounting judges the queue settings that depend on its cluster's accounting and Slurm settings.

@@ -128,10 +128,6 @@ func declarationFault(i int, record Settings) *fault {
 		return faultf(i, "Count", "counts other than its files", "Count is %s, and MultipleFiles describes one device.", record.Get("Count"))
 	case len(devices) > 0 && !isShared(name) && amount != float64(len(devices)):
 		return faultf(i, "Count", "counts other than its files", "Count is %s, and File names %d.", record.Get("Count"), len(devices))
-	case record.isSet("Links") && len(devices) > 1:
-		return faultf(i, "Links", "has Links for several devices", "Links describes one device. Write a record for each.").warning()
-	case record.isSet("Links") && strings.Count(record.Get("Links"), "-1") != 1:
-		return faultf(i, "Links", "does not mark its own device", "Slurm ignores Links unless it has exactly one -1, at the device's own position.").warning()
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func (r resource) coresFault(i int, shares []share, spec hardware.Spec) *fault {
 	inUse, detected := false, false
 	for _, s := range shares {
 		if s.record == i {
-			detected = r.name == "gpu" && r.detects(spec) && matchModel(s.entry.kind, spec) != modelForeign
+			detected = r.name == "gpu" && r.detects(spec) && s.mayBeDetected() && matchModel(s.entry.kind, spec) != modelForeign
 			inUse = detected || s.hasFiles && (!isShared(r.name) || !r.gpusHaveCores(spec))
 		}
 	}

@@ -13,7 +13,7 @@ func (r resource) gpuFault(shares []share, spec hardware.Spec) *fault {
 	whole, allNVIDIA := 0.0, true
 	for _, s := range shares {
 		if !s.hasFiles {
-			faults = append(faults, r.undeclaredGPUFault(s, spec))
+			faults = append(faults, r.undeclaredGPUFault(s, spec), twinFault(s, shares))
 		}
 		faults = append(faults, r.linksFault(s, shares, spec))
 		if !migProfile.MatchString(s.entry.kind) {
@@ -50,6 +50,16 @@ func (r resource) undeclaredGPUFault(s share, spec hardware.Spec) *fault {
 	return nil
 }
 
+// twinFault finds detected GPUs whose type differs from a record's only in letter case. Slurm gives both the same device.
+func twinFault(s share, shares []share) *fault {
+	for _, other := range shares {
+		if other.hasFiles && other.entry.kind != s.entry.kind && strings.EqualFold(other.entry.kind, s.entry.kind) {
+			return faultf(inSetting, "", "spells one GPU type in two ways", "slurmd exits on that. Merge %s and %s.", other.entry.kind, s.entry.kind)
+		}
+	}
+	return nil
+}
+
 func (r resource) linksFault(s share, shares []share, spec hardware.Spec) *fault {
 	if s.record == inSetting || !r.Custom.Gres[s.record].isSet("Links") {
 		return nil
@@ -60,13 +70,17 @@ func (r resource) linksFault(s share, shares []share, spec hardware.Spec) *fault
 	}
 	links := items(record.Get("Links"))
 	switch {
-	case countOf(record.Get("Links"), "-1") != 1:
+	case !linkList.accepts(record.Get("Links")):
 		return nil
+	case countOf(record.Get("Links"), "-1") != 1:
+		return faultf(s.record, "Links", "does not mark its own device", "Slurm ignores Links unless it has exactly one -1, at the device's own position.").warning()
 	case !r.detects(spec) && float64(len(links)) > inUse:
 		// slurmctld reads Links only where it tells the GPUs apart.
 		isRead := s.entry.kind != "" || r.gpusHaveCores(spec) || len(r.resource("shard").entries)+len(r.resource("mps").entries) > 0
 		return faultf(s.record, "Links", "has more links than GPUs", "Links has %d entries, and the node has %.0f GPUs in Gres. "+
 			"Slurm drains a node on which it reads such a list.", len(links), inUse).fatalIf(isRead)
+	case len(s.devices) > 1:
+		return faultf(s.record, "Links", "has Links for several devices", "Links describes one device. Write a record for each.").warning()
 	case spec.HasGPUs() && len(links) != *spec.GPUs && float64(len(links)) != inUse && !record.isSet("MultipleFiles"):
 		// NVML sees the real links, and Slurm drops a GPU whose record has others.
 		return faultf(s.record, "Links", "has the wrong number of links", "Links has %d entries, and %s has %d GPUs.", len(links), spec.Name, *spec.GPUs).
@@ -83,6 +97,9 @@ func (r resource) blindDetectorFault(spec hardware.Spec) *fault {
 	i := slices.IndexFunc(r.Custom.Gres, autodetects)
 	if i < 0 || r.detects(spec) {
 		return nil
+	}
+	if r.isCountOnly() {
+		return faultf(i, "AutoDetect", "would detect nothing", "With Flags = CountOnly, Slurm does not load its GPU plugin. Remove that flag.")
 	}
 	return faultf(i, "AutoDetect", "would detect nothing", "%s finds %s devices, and %s has none.", r.detector(), detectorVendors[r.detector()], spec.Name)
 }
@@ -104,6 +121,10 @@ func (r resource) sharingFault(shares []share, spec hardware.Spec) *fault {
 				"and drains a node on which that differs from Gres. Take the type out.", r.name).fatalIf(isTyped || r.gpusHaveCores(spec))
 		}
 	}
+	gpuCount := 0.0
+	for _, g := range gpus {
+		gpuCount += g.count
+	}
 	asked, supplied, seen := 0.0, 0.0, map[string]bool{}
 	for _, s := range shares {
 		asked += s.count
@@ -111,8 +132,9 @@ func (r resource) sharingFault(shares []share, spec hardware.Spec) *fault {
 			supplied += s.count
 		}
 		for _, device := range s.devices {
+			isDetected := r.detects(spec) && float64(deviceIndex(device)) < gpuCount
 			isGPU := len(gpus) == 0 || slices.ContainsFunc(gpus, func(g share) bool {
-				return slices.Contains(g.devices, device) || len(g.devices) == 0 && (g.hasFiles || r.detects(spec))
+				return slices.Contains(g.devices, device) || len(g.devices) == 0 && (g.hasFiles || isDetected)
 			})
 			if isGPU && !seen[device] {
 				supplied += math.Floor(s.count / float64(len(s.devices)))

@@ -65,6 +65,9 @@ func TestGresRules(t *testing.T) {
 		{p5, V2605, "Gres=gpu:1g.10gb:56", "AutoDetect=nvidia", "error gres-record", "cannot see"},
 		{p5, V2605, "Gres=gpu:4,gpu:h100:4", "AutoDetect=nvml", "error gres-record", "with and without a type"},
 
+		{g6e, V2605, "Gres=gpu:l40s:8", allGPUs + " Flags=CountOnly;AutoDetect=nvml", "error gres-record", "GPU plugin"},
+		{g6e, V2605, "Gres=gpu:l40s:4,gpu:L40S:4", allGPUs + " Type=l40s;AutoDetect=nvml", "error gres-record", "two ways"},
+		{g6e, V2605, "Gres=gpu:4,shard:64", "AutoDetect=nvml;Name=shard File=/dev/nvidia[0-7] Count=64", "error gres-record", "supply 32"},
 		{g6e, V2605, "", lowGPUs + ";" + lowGPUs, "error gres-record", "/dev/nvidia0 again"},
 		{g6e, V2605, "", lowGPUs + " Type=l40s;" + highGPUs, "error gres-record", "having Type"},
 		{g6e, V2605, "", lowGPUs + ";Name=gpu AutoDetect=nvml", "error gres-record", "having File"},

@@ -54,6 +54,14 @@ func TestClusterAccounting(t *testing.T) {
 	}
 }
 
+func TestFairShareWithoutAccounting(t *testing.T) {
+	for version, want := range map[Version]string{V2411: "warning setting-conflict", V2605: ""} {
+		var report rule.Report
+		on(version).CheckClusterAccounting(&report, parse("PriorityFlags=NO_FAIR_TREE"), no)
+		ruletest.Expect(t, report, want)
+	}
+}
+
 func TestQueuesOnAClusterUpdate(t *testing.T) {
 	for _, test := range []struct {
 		from, to   Version

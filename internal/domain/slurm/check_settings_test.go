@@ -41,7 +41,7 @@ func TestQueueAndClusterRules(t *testing.T) {
 		{LevelCluster, V2511, "SelectTypeParameters=CR_Cores", "error setting-value", ""},
 		{LevelCluster, V2511, "SelectTypeParameters=CR_CPU,CR_ONE_TASK_PER_CORE", "error setting-conflict", ""},
 		{LevelCluster, V2511, "SelectTypeParameters=CR_Core,CR_ONE_TASK_PER_CORE", "", ""},
-		{LevelCluster, V2511, "PrologFlags=Contian", "error setting-value", "Contain"},
+		{LevelCluster, V2511, "PrologFlags=Container", "error setting-value", "Contain"},
 		{LevelCluster, V2511, "PrologFlags=NoHold,X11", "error setting-conflict", ""},
 		{LevelCluster, V2511, "PreemptType=preempt/partition_prio", "error setting-conflict", "lacks a PreemptMode"},
 		{LevelCluster, V2511, "PreemptMode=REQUEUE", "error setting-conflict", "lacks a PreemptType"},

@@ -111,7 +111,7 @@ func (n Node) CheckTopologyChange(report *rule.Report, from Version) {
 	}
 	report.Add(topologyChanges.At(versionPath, "Slurm %s changes the topology of %s: %s", n.Version.Value, n.Name, change).
 		Because("Sockets x cores per socket:\n  on %s: %s\n  on %s: %s\nJobs that count or bind by socket will be placed differently. "+
-			"Set Sockets to choose the layout yourself.", from, before, n.Version.Value, after))
+			"Set Sockets to choose the layout yourself.%s", from, before, n.Version.Value, after, n.layoutAdvice()))
 }
 
 // UpgradeRules lists the rules that CheckUpgrade runs.

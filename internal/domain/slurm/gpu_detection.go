@@ -74,7 +74,7 @@ func (n Node) detector() string {
 
 // detects reports whether autodetection is on, and may find an instance type's accelerators.
 func (n Node) detects(spec hardware.Spec) bool {
-	return n.detector() != "" && !findsNothing(n.detector(), spec)
+	return n.detector() != "" && !findsNothing(n.detector(), spec) && !n.isCountOnly()
 }
 
 // detectsCores reports whether some GPU of an instance type registers with the cores that autodetection finds for it.
@@ -83,9 +83,15 @@ func (n Node) detectsCores(spec hardware.Spec) bool {
 	if !n.detects(spec) || n.detector() == "nrt" || spec.GPUs != nil && !spec.HasGPUs() && spec.GPUModel == "" {
 		return false
 	}
-	entries, _ := parseGresEntries(n.Custom.Slurm.Get("Gres"))
-	entries = entriesOf("gpu", entries)
-	return len(entries) == 0 || slices.ContainsFunc(entries, func(entry gresEntry) bool {
-		return entry.count > 0 && matchModel(entry.kind, spec) == modelFits
+	gpu := n.resource("gpu")
+	shares := gpu.shares(spec)
+	return len(gpu.entries)+len(shares) == 0 || slices.ContainsFunc(shares, func(s share) bool {
+		return s.mayBeDetected() && matchModel(s.entry.kind, spec) == modelFits
 	})
+}
+
+// isCountOnly reports whether the first GPU record keeps Slurm from loading the plugin that detects GPUs.
+func (n Node) isCountOnly() bool {
+	records := n.resource("gpu").records
+	return len(records) > 0 && n.Custom.Gres[records[0]].Lists("Flags", "CountOnly")
 }

@@ -17,6 +17,7 @@ var (
 	amountSyntax = regexp.MustCompile(`^` + amountPattern + `$`)
 	deviceSyntax = regexp.MustCompile(`^(/[^,\[\]\s]*)(?:\[([^\]]*)\])?(?:,|$)`)
 
+	linkList   = matching("a comma-separated list of numbers, with -1 for the device itself", `(-1|\d+)(,(-1|\d+))*`)
 	deviceList = form{wants: "device paths, such as /dev/nvidia0 or /dev/nvidia[0-7]", accepts: func(value string) bool {
 		_, ok := parseDevices(value)
 		return ok

@@ -56,6 +56,9 @@ type share struct {
 	hasFiles bool
 }
 
+// mayBeDetected reports whether autodetection can put a device of its own in the share's place.
+func (s share) mayBeDetected() bool { return !s.hasFiles || len(s.devices) > 0 }
+
 // shares follows slurmd, which fills each entry from the records of its type in order, and ignores what is left over.
 func (r resource) shares(spec hardware.Spec) []share {
 	var shares []share

@@ -123,8 +123,8 @@ func consolidationSchema() schema.Attribute {
 				int64validator.Between(1, maxCount)),
 			"max_restarts": optionalInt(fmt.Sprintf("A job that has restarted this often, for any reason, stays. Default: %d.", defaults.MaxRestarts),
 				int64validator.Between(1, maxCount)),
-			"fixed_nodes": optionalString("A host list of nodes that never stop, such as `fixed-[1-4]`. Those in `SuspendExcNodes`, and those that " +
-				"are not cloud nodes, count already."),
+			"fixed_nodes": optionalString("A host list of nodes that never stop, such as `fixed-[1-4]`. Those in `SuspendExcNodes`, `SuspendExcParts` " +
+				"or a partition that never suspends, and those that are not cloud nodes, count already."),
 		},
 	}
 }
