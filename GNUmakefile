@@ -37,7 +37,7 @@ test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for Ope
 .PHONY: test-slurm test-peers test-release testacc sweep
 test-slurm: ## Let real Slurm judge the rules and the policy scripts (TESTFLAGS=-full for every case)
 	@for release in $(SLURM); do \
-		go test -C internal/slurmrig -tags slurm -exec "$(CURDIR)/tools/with-slurm.sh $$release" -parallel 12 -timeout 2h $(TESTFLAGS) || exit; \
+		go test -C internal/slurmrig -tags slurm -exec "../../tools/with-slurm.sh $$release" -parallel 12 -timeout 2h $(TESTFLAGS) || exit; \
 	done
 
 test-peers: ## Check against the AWS CLI, botocore, moto and HashiCorp's AWS provider

@@ -42,6 +42,8 @@ enter() {
   # With no address but 127.0.0.1, getaddrinfo takes the machine for one that has no IPv4.
   chroot "$root" /usr/bin/ip address add 127.0.0.2/8 dev lo
   # This shell stays as the first process, since it reaps the orphans that Slurm's jobs leave.
+  # As such it gets only the signals that it traps.
+  trap 'exit 130' INT TERM
   chroot "$root" /usr/bin/env -i --chdir /tmp PATH=/usr/sbin:/usr/bin HPC_SLURM_RELEASE="$release" /tmp/program "$@" &
   wait $!
 }

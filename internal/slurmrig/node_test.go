@@ -55,12 +55,12 @@ func TestNodeLayouts(t *testing.T) {
 	if release < slurm.V2511 {
 		t.Skip("PCS has no Sockets and no autodetection on this release")
 	}
-	each(t, sample(layoutCases(), 60), func(t *testing.T, g group) { g.judge(t) })
+	each(t, sample(layoutCases(), 150), func(t *testing.T, g group) { g.judge(t) })
 }
 
 func TestNodeGres(t *testing.T) {
 	t.Parallel()
-	each(t, sample(gresCases(), 60), func(t *testing.T, g group) { g.judge(t) })
+	each(t, sample(gresCases(), 150), func(t *testing.T, g group) { g.judge(t) })
 }
 
 // These once had the wrong plan, so they are in every run.
@@ -137,7 +137,7 @@ func TestAdvice(t *testing.T) {
 	if len(advised) < len(gpuLayouts()) {
 		t.Fatalf("the findings suggest only %d layouts", len(advised))
 	}
-	each(t, sample(advised, 30), func(t *testing.T, g group) {
+	each(t, sample(advised, 60), func(t *testing.T, g group) {
 		if refusal, got := newCluster(t).tryGroup(g), g.plan(); refusal != "" || len(got) > 0 {
 			t.Errorf("after the advice, the plan is: %s; and Slurm says %q", got, refusal)
 		}

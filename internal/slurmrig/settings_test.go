@@ -167,7 +167,7 @@ var undocumented = []exception{
 
 func TestSettings(t *testing.T) {
 	t.Parallel()
-	each(t, sample(trials(), 150), func(t *testing.T, tr trial) {
+	each(t, sample(trials(), 300), func(t *testing.T, tr trial) {
 		settings := parse(tr.settings)
 		refusals := []string{tr.try(t, settings)}
 		if strings.Contains(tr.settings, "␣") { // AWS does not say whether PCS quotes values.
@@ -207,7 +207,7 @@ func TestSettingNames(t *testing.T) {
 			all = append(all, trial{level: level, settings: name + "=3"})
 		}
 	}
-	each(t, sample(all, 10), func(t *testing.T, tr trial) {
+	each(t, sample(all, 30), func(t *testing.T, tr trial) {
 		if known, got := tr.isRecognized(t), tr.plan(); known == got.has(rule.Error) || len(got) != 1 {
 			t.Errorf("that Slurm has the name is %t, and the plan is: %s", known, got)
 		}

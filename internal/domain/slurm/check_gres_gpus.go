@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -25,6 +24,10 @@ func (r resource) gpuFault(shares []share, spec hardware.Spec) *fault {
 	if spec.HasGPUs() && whole > float64(*spec.GPUs) && len(r.entries) > 0 {
 		faults = append(faults, faultf(inSetting, "", "lists more GPUs than exist", "Gres has %.0f, and %s has %d.", whole, spec.Name, *spec.GPUs).fatalIf(allNVIDIA))
 	}
+	if spec.HasGPUs() && whole < float64(*spec.GPUs) && len(r.entries) == 0 && r.Custom.Slurm.Get("Gres") != unknown {
+		faults = append(faults, faultf(r.records[len(r.records)-1], "", "leaves some GPUs out", "%s has %d, and the records name %.0f. Slurm drains the node if PCS "+
+			"then counts them all, which AWS does not document. Name them all, or add gpu:%.0[3]f to the Gres setting.", spec.Name, *spec.GPUs, whole).warning())
+	}
 	return worst(append(faults, r.blindDetectorFault(spec).warning())...)
 }
 
@@ -32,9 +35,6 @@ func (r resource) gpuFault(shares []share, spec hardware.Spec) *fault {
 func (r resource) undeclaredGPUFault(s share, spec hardware.Spec) *fault {
 	kind, match := s.entry.kind, matchModel(s.entry.kind, spec)
 	switch {
-	case r.detector() == "" && len(r.entries) == 0:
-		return faultf(r.records[len(r.records)-1], "", "leaves some GPUs out", "%s has %d, and the records name %.0f fewer. Slurm drains the node if PCS "+
-			"then counts them all, which AWS does not document. Name them all, or set Gres to the number named.", spec.Name, *spec.GPUs, s.count).warning()
 	case r.detector() == "":
 		return faultf(inSetting, "", "lists more GPUs of type "+kind+" than the records declare", "Gres has %.0f, and the records with Type = %q name %.0f. "+
 			"Slurm drains the node. Give the records that Type, or take the type out of Gres.", s.entry.count, kind, s.entry.count-s.count)
@@ -102,55 +102,4 @@ func (r resource) blindDetectorFault(spec hardware.Spec) *fault {
 		return faultf(i, "AutoDetect", "would detect nothing", "With Flags = CountOnly, Slurm does not load its GPU plugin. Remove that flag.")
 	}
 	return faultf(i, "AutoDetect", "would detect nothing", "%s finds %s devices, and %s has none.", r.detector(), detectorVendors[r.detector()], spec.Name)
-}
-
-// sharingFault judges shards or MPS, which slurmd spreads over the GPUs in use.
-func (r resource) sharingFault(shares []share, spec hardware.Spec) *fault {
-	if len(r.entries) == 0 || len(shares) == 0 {
-		return nil
-	}
-	gpu := r.resource("gpu")
-	gpus := gpu.shares(spec)
-	if len(gpus) == 0 && (countsGPUs(spec) || len(gpu.entries) > 0) {
-		return faultf(inSetting, "", "lists "+r.name+" but no GPU", "%s is a share of a GPU, and slurmd exits if there is none.", r.name)
-	}
-	for _, entry := range r.entries {
-		if entry.kind != "" && !slices.ContainsFunc(gpus, func(g share) bool { return g.entry.kind == entry.kind }) {
-			isTyped := slices.ContainsFunc(gpus, func(g share) bool { return g.entry.kind != "" })
-			return faultf(inSetting, "", "lists "+r.name+" of type "+entry.kind+", and no GPU of that type", "Slurm gives a %s the type of its GPU, "+
-				"and drains a node on which that differs from Gres. Take the type out.", r.name).fatalIf(isTyped || r.gpusHaveCores(spec))
-		}
-	}
-	gpuCount := 0.0
-	for _, g := range gpus {
-		gpuCount += g.count
-	}
-	asked, supplied, seen := 0.0, 0.0, map[string]bool{}
-	for _, s := range shares {
-		asked += s.count
-		if !s.hasFiles && (len(shares) == 1 || s.record != inSetting) {
-			supplied += s.count
-		}
-		for _, device := range s.devices {
-			isDetected := r.detects(spec) && float64(deviceIndex(device)) < gpuCount
-			isGPU := len(gpus) == 0 || slices.ContainsFunc(gpus, func(g share) bool {
-				return slices.Contains(g.devices, device) || len(g.devices) == 0 && (g.hasFiles || isDetected)
-			})
-			if isGPU && !seen[device] {
-				supplied += math.Floor(s.count / float64(len(s.devices)))
-			}
-			seen[device] = true
-		}
-	}
-	switch {
-	case supplied < asked:
-		return faultf(inSetting, "", "lists more "+r.name+" than the records supply", "Gres has %.0f, and the records supply %.0f, so the node would not register. "+
-			"Use one record with no File and with Count = %.0[1]f, or give each File of a GPU in use a whole share of its record's Count.", asked, supplied)
-	case len(shares) > 1 && !shares[0].hasFiles:
-		return faultf(shares[1].record, "", "declares "+r.name+" again", "slurmd exits on that, unless the records have File. Merge them into one.")
-	case len(gpu.entries) == 0:
-		return faultf(inSetting, "", "lists "+r.name+" but no GPU", "slurmd exits unless PCS adds the GPUs to Gres, which AWS does not document. "+
-			"Add gpu:<count> to Gres, and a gres record for the GPUs.").warning()
-	}
-	return nil
 }

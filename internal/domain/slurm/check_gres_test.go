@@ -1,6 +1,13 @@
 package slurm
 
-import "testing"
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+)
 
 // Each fault is followed by its nearest valid neighbour. internal/slurmrig holds such cases against real daemons.
 func TestGresRules(t *testing.T) {
@@ -85,4 +92,37 @@ func TestGresRules(t *testing.T) {
 		{g6e, V2605, "Gres=mps:100", "Name=mps Count=100", "warning gres-record", "does not document"},
 		{g6e, V2605, "Gres=gpu:8,shard:32", allGPUs + ";Name=shard Count=64", "", ""},
 	})
+}
+
+// Whatever is given, known or not, each finding is legible and is reported once.
+func TestAnyRecordsGiveLegibleFindings(t *testing.T) {
+	random := rand.New(rand.NewPCG(2411, 2605))
+	some := func(choices string, most int) string {
+		words, picked := strings.Fields(choices), ""
+		for range random.IntN(most + 1) {
+			picked += " " + words[random.IntN(len(words))]
+		}
+		return picked
+	}
+	const settings = `Sockets=2 Sockets=4 Sockets=? Parameters=l3cache_as_socket Parameters=? Gres=? Gres=gpu:8 Gres=gpu:a:4,gpu:A:4
+		Gres=gpu:0,shard:8 Gres=shard:x:1P,mps Gres=nic:no_consume:2`
+	const keys = `Name=gpu Name=gpu Name=GPU Name=shard Name=nic Name=İ Name=? AutoDetect=nvml AutoDetect=off AutoDetect=nrt AutoDetect=? Type=a Type=?
+		File=/dev/nvidia[0-3] File=/dev/x File=? MultipleFiles=/dev/a,/dev/b Count=0 Count=4 Count=1P Cores=0-47 Cores=? Links=-1,0 Links=x Flags=CountOnly`
+	for range 3000 {
+		records := some(keys, 4) + ";" + some(keys, 4)
+		n := node(t, some("p5.48xlarge p5e.48xlarge g6f.large trn2.3xlarge", 2), []Version{0, V2411, V2511, V2605}[random.IntN(4)], some(settings, 2), records)
+		if random.IntN(4) == 0 {
+			n.Types.Value = append(n.Types.Value, hardware.Spec{Name: "p9.48xlarge"})
+		}
+		var report rule.Report
+		n.Check(&report)
+		seen := map[string]bool{}
+		for _, finding := range report.Findings {
+			text := finding.Path.String() + finding.Title() + finding.Detail
+			if seen[text] || strings.ContainsRune(text, 0) || strings.Contains(text, "%!") || strings.Contains(text, `\x00`) {
+				t.Fatalf("%q gives %q", n.Custom, text)
+			}
+			seen[text] = true
+		}
+	}
 }

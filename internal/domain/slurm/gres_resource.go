@@ -38,7 +38,7 @@ func (n Node) resource(name string) resource {
 	entries, _ := parseGresEntries(n.Custom.Slurm.Get("Gres"))
 	r := resource{Node: n, name: name, entries: entriesOf(name, entries)}
 	for i, record := range n.Custom.Gres {
-		if strings.EqualFold(record.Get("Name"), name) {
+		if record.isSet("Name") && declaredName(record) == name {
 			r.records = append(r.records, i)
 		}
 	}
@@ -87,22 +87,23 @@ func (r resource) shares(spec hardware.Spec) []share {
 	return shares
 }
 
-// effectiveEntries stands in for entries that are not known, or are PCS's to write. AWS does not document its entry
-// for GPUs, which is taken to have no type and to count them all.
+// effectiveEntries stands in for entries that are not known, or are PCS's to write. AWS does not document its entry for
+// GPUs, which is taken to have no type and to count them all. Where the records name fewer, that would always drain
+// the node, so the rules judge the kinder case in which PCS counts only those.
 func (r resource) effectiveEntries(spec hardware.Spec) []gresEntry {
 	isUnknown := r.Custom.Slurm.Get("Gres") == unknown
-	switch {
-	case len(r.entries) > 0 || r.name != "gpu" && !isUnknown:
+	if len(r.entries) > 0 || r.name != "gpu" && !isUnknown {
 		return r.entries
-	case r.name == "gpu" && countsGPUs(spec) && !isUnknown:
-		return []gresEntry{{name: r.name, count: float64(*spec.GPUs)}}
 	}
-	declared := 0.0
+	count := 0.0
 	for _, i := range r.records {
-		count, _ := declaredCount(r.Custom.Gres[i])
-		declared += count
+		declared, _ := declaredCount(r.Custom.Gres[i])
+		count += declared
 	}
-	return []gresEntry{{name: r.name, count: declared}}
+	if !isUnknown && countsGPUs(spec) && (len(r.records) == 0 || r.detector() != "" || count > float64(*spec.GPUs)) {
+		count = float64(*spec.GPUs)
+	}
+	return []gresEntry{{name: r.name, count: count}}
 }
 
 // isListed reports whether Slurm knows of the resource. It skips the records of one that it does not.
