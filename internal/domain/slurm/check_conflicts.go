@@ -13,7 +13,7 @@ import (
 
 var settingConflict = rule.Register(rule.Rule{
 	ID: "setting-conflict", Severity: rule.Error, Area: areaSettings, Source: sourceSettings,
-	Inputs: slices.Concat(settingInputs, []string{argAccounting}),
+	Inputs: slices.Concat(settingInputs, []string{argAccounting, "slurm_version"}),
 	FiresWhen: "Two settings exclude each other, or one lacks another that it needs, such as accounting for a TRES. It only warns " +
 		"where Slurm starts and ignores one of them, or where the outcome turns on a default that AWS does not document.",
 })

@@ -17,7 +17,7 @@ func (r resource) sharingFault(shares []share, spec hardware.Spec) *fault {
 	if len(gpus) == 0 && (countsGPUs(spec) || len(gpu.entries) > 0) {
 		return faultf(inSetting, "", "lists "+r.name+" but no GPU", "%s is a share of a GPU, and slurmd exits if there is none.", r.name)
 	}
-	return worst(r.sharedTypeFault(gpus, spec), r.supplyFault(shares, gpus, spec))
+	return worst(r.sharedTypeFault(gpus, spec), r.supplyFault(shares, gpus))
 }
 
 func (r resource) sharedTypeFault(gpus []share, spec hardware.Spec) *fault {
@@ -31,7 +31,7 @@ func (r resource) sharedTypeFault(gpus []share, spec hardware.Spec) *fault {
 	return nil
 }
 
-func (r resource) supplyFault(shares, gpus []share, spec hardware.Spec) *fault {
+func (r resource) supplyFault(shares, gpus []share) *fault {
 	gpuCount := 0.0
 	for _, g := range gpus {
 		gpuCount += g.count
