@@ -94,6 +94,9 @@ func (c *Client) UpdateGroup(ctx context.Context, before, after pcs.Group, edit 
 	})
 }
 
+// ErrBlockNotFound means that PCS refuses to update a group whose block EC2 no longer shows.
+var ErrBlockNotFound = errors.New("the group cannot be updated on its Capacity Block")
+
 // editRemoteGroup is the one path by which a group changes.
 func (c *Client) editRemoteGroup(ctx context.Context, ref pcs.Ref, edit func(remote pcs.Group) (pcs.Group, error)) error {
 	// lostBlock is set once PCS has refused to keep the group on a block that EC2 does not find, and no instance runs.
@@ -123,8 +126,8 @@ func (c *Client) editRemoteGroup(ctx context.Context, ref pcs.Ref, edit func(rem
 			return err
 		}
 		if instances, readErr := c.CurrentInstances(ctx, remote.ID); readErr != nil || len(instances) > 0 {
-			return fmt.Errorf("%w. EC2 does not find the group's block, %s, but instances may still run on it, so the group was not parked. "+
-				"Wait until they end, or take the block away in the configuration", errors.Join(err, readErr), block.ID)
+			return fmt.Errorf("%w. %w: EC2 does not find %s, but instances may still run on it, so the group was not parked. "+
+				"Wait until they end, or take the block away in the configuration", errors.Join(err, readErr), ErrBlockNotFound, block.ID)
 		}
 		lostBlock = true
 		return poll.NotYet("PCS does not keep %s on %s", remote.Label(), block.ID)

@@ -19,8 +19,6 @@ var (
 	atReservation = rule.Attr(ArgReservation)
 )
 
-func isUltraServer(instanceType string) bool { return strings.HasPrefix(instanceType, "p6e-") }
-
 // CheckSingleBlock refuses a reservation group or a list in place of one block's id.
 func CheckSingleBlock(name, target string) []rule.Finding {
 	if !strings.Contains(target, ":resource-groups:") && len(reservationID.FindAllString(target, 2)) < 2 {
@@ -146,7 +144,7 @@ func (l LinkFacts) checkPlatform(report *rule.Report) {
 				"ask AWS before you buy.", strings.Join(blockFamilies, ", ")))
 	}
 	since := slurm.V2405
-	if slices.ContainsFunc(types, isUltraServer) {
+	if slices.ContainsFunc(types, slurm.IsUltraServer) {
 		since = slurm.V2505
 	}
 	if version, _ := l.Version.For(report, blockSlurmVersion); version.Before(since) {

@@ -22,12 +22,18 @@ var ClusterCapacity = rule.Register(rule.Rule{
 func (c PlannedCluster) CheckSettings(report *rule.Report, version fact.Of[slurm.Version]) {
 	subject := slurm.Subject{Name: c.Label(), Version: version}
 	subject.CheckCluster(report, c.Custom, c.MaxJobs())
-	if c.AccountingMode.Value == ModeStandard {
+	subject.CheckClusterAccounting(report, c.Custom.Slurm, c.Accounting())
+	if c.Accounting().Value {
 		subject.Needs(report, slurm.V2411, rule.Attr("accounting"), "Accounting")
 	}
 	if c.RESTMode.Value == ModeStandard {
 		subject.Needs(report, slurm.V2505, rule.Attr("slurm_rest"), "The REST API")
 	}
+}
+
+// Accounting is whether the cluster keeps accounting records.
+func (c PlannedCluster) Accounting() fact.Of[bool] {
+	return fact.Of[bool]{Value: c.AccountingMode.Value == ModeStandard, Known: c.AccountingMode.Known}
 }
 
 // MaxJobs is how many jobs the cluster tracks.

@@ -3,6 +3,8 @@ package pcs
 import (
 	"slices"
 	"time"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 )
 
 // The market types that launch templates need for reservations.
@@ -130,7 +132,7 @@ func (r Reservation) UsableUntil() time.Time {
 	switch {
 	case r.End.IsZero():
 		return r.End
-	case isUltraServer(r.InstanceType):
+	case slurm.IsUltraServer(r.InstanceType):
 		return r.End.Add(-time.Hour)
 	default:
 		return r.End.Add(-30 * time.Minute)

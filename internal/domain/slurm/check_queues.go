@@ -13,7 +13,8 @@ import (
 const argGroups = "compute_node_group_ids"
 
 var (
-	queueDefault = rule.Register(rule.Rule{
+	// QueueDefault is exported so that a failed read can postpone it.
+	QueueDefault = rule.Register(rule.Rule{
 		ID: "queue-default", Severity: rule.Warning, Area: areaSettings, Source: sourceQueues, Inputs: []string{string(FieldSlurm)},
 		FiresWhen: "Two queues of a cluster say `Default`. Slurm has only one default, and does not say which.",
 	})
@@ -41,7 +42,7 @@ func (s Settings) IsDefaultQueue() bool {
 
 // CheckDefaultQueues warns if more than one of the queues of a cluster, which is the subject, is its default.
 func (s Subject) CheckDefaultQueues(report *rule.Report, queues fact.Of[[]Queue]) {
-	all, _ := queues.For(report, queueDefault)
+	all, _ := queues.For(report, QueueDefault)
 	var defaults []string
 	for _, queue := range all {
 		if queue.Settings.IsDefaultQueue() {
@@ -50,7 +51,7 @@ func (s Subject) CheckDefaultQueues(report *rule.Report, queues fact.Of[[]Queue]
 	}
 	if len(defaults) > 1 {
 		slices.Sort(defaults)
-		report.Add(queueDefault.At(FieldSlurm.Path(), "%s has %d default queues", s.Name, len(defaults)).
+		report.Add(QueueDefault.At(FieldSlurm.Path(), "%s has %d default queues", s.Name, len(defaults)).
 			Because("Default is set on %s. Slurm keeps the last that it reads, and AWS does not document the order in which PCS writes them. "+
 				"Keep it on one.", strings.Join(defaults, " and ")))
 	}

@@ -27,7 +27,7 @@ var (
 	endOfLife = rule.Register(rule.Rule{
 		ID: "slurm-end-of-life", Severity: rule.Warning, Area: areaVersions, Inputs: []string{"slurm_version"},
 		Source:    "https://docs.aws.amazon.com/pcs/latest/userguide/slurm-versions.html",
-		FiresWhen: "The cluster's Slurm version is past its end of life on PCS, or within 30 days of it.",
+		FiresWhen: "The cluster's Slurm version is past its end of life on PCS, or within 30 days of it. Past it, a new or replaced cluster is an error.",
 	})
 	versionUnknown = rule.Register(rule.Rule{
 		ID: "slurm-version-unknown", Severity: rule.Warning, Area: areaVersions, Inputs: []string{"slurm_version"}, Source: endOfLife.Source,

@@ -45,7 +45,7 @@ func (i *Inspector) Audit(ctx context.Context, client *awscloud.Client, nameOrID
 	// An audit is of what exists, so it has a ledger of its own, in which nothing is planned.
 	auditor := &Inspector{AWS: i.AWS, Hardware: i.Hardware, HardwareUnknown: i.HardwareUnknown}
 	cluster := auditor.Cluster(ctx, live.ID)
-	cluster.Versions = certain(target)
+	cluster.Versions = ClusterVersions(live.Version, target)
 
 	audit := Audit{Cluster: live, Topology: map[string]slurm.Topology{}}
 	add := func(object pcs.Object, check func(*rule.Report)) {
@@ -58,6 +58,11 @@ func (i *Inspector) Audit(ctx context.Context, client *awscloud.Client, nameOrID
 		slurm.CheckUpgradePath(report, live.Label(), live.Version, target)
 		slurm.CheckEndOfLife(report, live.Label(), target, client.Now())
 		live.Planned().CheckSettings(report, cluster.Versions.Of)
+		auditor.CheckRolling(ctx, report, cluster, slurm.Subject{Name: live.Label(), Version: cluster.Versions.Of}, slurm.LevelCluster, live.Custom)
+		// Without accounting, each queue reports its own QOS.
+		if target != live.Version && cluster.Cluster.Accounting().Value {
+			auditor.CheckQueuesOnUpdate(ctx, report, cluster, live.Version)
+		}
 		auditor.CheckCapacity(ctx, report, cluster, Parent{}, 0)
 	})
 	for _, remote := range groups {
@@ -67,7 +72,7 @@ func (i *Inspector) Audit(ctx context.Context, client *awscloud.Client, nameOrID
 	}
 	for _, queue := range queues {
 		add(queue.Object, func(report *rule.Report) {
-			slurm.Subject{Name: queue.Label(), Version: cluster.Versions.Of}.CheckQueue(report, queue.Custom.Slurm)
+			auditor.CheckQueue(ctx, report, cluster, queue.Planned(), cluster.Versions.Of, true)
 			auditor.CheckQueueSockets(ctx, report, cluster, queue.Planned())
 		})
 	}

@@ -44,15 +44,19 @@ func groupsIn(ctx context.Context, client *awscloud.Client, object pcs.Object) (
 	}
 }
 
-// CheckDeletion says what ends with an object.
-func (i *Inspector) CheckDeletion(ctx context.Context, report *rule.Report, deletion pcs.Deletion) {
-	deletion.CheckJobs(report, lookup(ctx, i, func(client *awscloud.Client) (int, error) {
-		ids, err := groupsIn(ctx, client, deletion.Object)
+func (i *Inspector) runningIn(ctx context.Context, object pcs.Object) fact.Of[int] {
+	return lookup(ctx, i, func(client *awscloud.Client) (int, error) {
+		ids, err := groupsIn(ctx, client, object)
 		if err != nil {
 			return 0, err
 		}
 		return countInstances(ctx, client.Instances, ids)
-	}))
+	})
+}
+
+// CheckDeletion says what ends with an object.
+func (i *Inspector) CheckDeletion(ctx context.Context, report *rule.Report, deletion pcs.Deletion) {
+	deletion.CheckJobs(report, i.runningIn(ctx, deletion.Object))
 	if deletion.Object.Kind == pcs.KindCluster {
 		cluster := lookup(ctx, i, func(client *awscloud.Client) (pcs.Cluster, error) { return client.Cluster(ctx, deletion.Object.ID) })
 		deletion.CheckRecords(report, cluster.Value.Options.AccountingMode)

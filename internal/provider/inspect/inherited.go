@@ -15,6 +15,8 @@ type Versions struct {
 	// AtApply lists the versions that apply may meet. A child that does not refer to its
 	// cluster may be applied before an upgrade or after it, so only what they agree on can be planned.
 	AtApply []slurm.Version
+	// From is set on a cluster that this run upgrades.
+	From slurm.Version
 }
 
 func certain(version slurm.Version) Versions {
@@ -28,7 +30,7 @@ func ClusterVersions(from, to slurm.Version) Versions {
 	}
 	versions := certain(to)
 	if from.Known() && from != to {
-		versions.AtApply = append(versions.AtApply, from)
+		versions.AtApply, versions.From = append(versions.AtApply, from), from
 	}
 	return versions
 }

@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"crypto/rand"
+	"slices"
 	"sync"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
@@ -22,6 +23,7 @@ type Ledger struct {
 	entries  []*Parent
 	deleting map[string]bool
 	claims   map[claimKey]Claim
+	defaults map[string][]slurm.Queue
 	links    map[pcs.Ref]plannedLink
 }
 
@@ -51,7 +53,7 @@ func (l *Ledger) lock() (unlock func()) {
 	l.mu.Lock()
 	if l.planned == nil {
 		l.planned, l.deleting, l.claims = map[pcs.Ref]*Parent{}, map[string]bool{}, map[claimKey]Claim{}
-		l.links = map[pcs.Ref]plannedLink{}
+		l.links, l.defaults = map[pcs.Ref]plannedLink{}, map[string][]slurm.Queue{}
 	}
 	return l.mu.Unlock
 }
@@ -225,4 +227,13 @@ func (l *Ledger) link(group pcs.Ref, link plannedLink, visit func(pcs.Ref, plann
 	for key, other := range l.links {
 		visit(key, other)
 	}
+}
+
+// defaultQueues records a queue that says Default, and returns all of its cluster's so far.
+func (l *Ledger) defaultQueues(cluster string, queue slurm.Queue) []slurm.Queue {
+	defer l.lock()()
+	others := slices.DeleteFunc(l.defaults[cluster], func(other slurm.Queue) bool { return other.Name == queue.Name })
+	others = append(others, queue)
+	l.defaults[cluster] = others
+	return slices.Clone(others)
 }

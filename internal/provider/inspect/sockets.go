@@ -3,7 +3,6 @@ package inspect
 import (
 	"context"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
@@ -39,37 +38,7 @@ func (i *Inspector) CheckQueueSockets(ctx context.Context, report *rule.Report, 
 	if !cluster.Known || !slurm.SelectsSockets(i.Ledger.Settings(cluster).Slurm, queue.Custom.Slurm) {
 		return
 	}
-	ids, _ := queue.GroupIDs.Values()
-	var groups, creating []Parent
-	for _, id := range ids {
-		groups = append(groups, i.Child(ctx, cluster, pcs.KindGroup, id))
+	for _, group := range i.members(ctx, cluster, queue) {
+		i.CheckSockets(ctx, report, cluster, group, queue.Label())
 	}
-	// New groups have no ids yet. If the queue awaits as many as are planned, they are these.
-	i.Ledger.eachGroup(cluster.Key.Cluster, func(entry *Parent) {
-		if entry.Creating {
-			creating = append(creating, *entry)
-		}
-	})
-	if len(queue.GroupIDs)-len(ids) >= len(creating) {
-		groups = append(groups, creating...)
-	}
-	for _, group := range groups {
-		if group.Known {
-			i.CheckSockets(ctx, report, cluster, group, queue.Label())
-		}
-	}
-}
-
-// CheckAttachedQueueSockets is CheckQueueSockets for settings that are attached to a queue.
-func (i *Inspector) CheckAttachedQueueSockets(ctx context.Context, report *rule.Report, cluster, queue Parent, settings slurm.Settings) {
-	if !queue.Known || !slurm.SelectsSockets(i.Ledger.Settings(cluster).Slurm, settings) {
-		return
-	}
-	if !queue.Planned {
-		live := lookup(ctx, i, func(client *awscloud.Client) (pcs.Queue, error) { return client.TaggedQueue(ctx, queue.Object.Ref()) })
-		remote, _ := live.For(report, slurm.SocketScheduling)
-		queue.Queue = remote.Planned()
-	}
-	queue.Queue.Custom.Slurm = settings
-	i.CheckQueueSockets(ctx, report, cluster, queue.Queue)
 }

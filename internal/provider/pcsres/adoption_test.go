@@ -163,9 +163,9 @@ func TestAudit(t *testing.T) {
 	equal(t, "as it is", audit(""), []string{
 		`node group "gpu": error autodetect-needs-sockets`, `node group "gpu": error instance-role`,
 		`node group "gpu": warning block-expiring`, `node group "gpu": warning block-unused`,
-		`queue "batch": error setting-conflict`, "cfd 24x8", "gpu 96x1",
+		`queue "batch": warning setting-conflict`, "cfd 24x8", "gpu 96x1",
 	})
 	equal(t, "after an upgrade", audit(`slurm_version = "26.05"
-		checks = { "instance-role" = "off", "block-expiring" = "off", "block-unused" = "off", "setting-conflict" = "warning" }`),
-		[]string{`node group "gpu": warning topology-changes`, `queue "batch": warning setting-conflict`, "cfd 24x8", "gpu 2x48"})
+		checks = { "instance-role" = "off", "block-expiring" = "off", "block-unused" = "off", "setting-conflict" = "error" }`),
+		[]string{`node group "gpu": warning topology-changes`, `queue "batch": error setting-conflict`, "cfd 24x8", "gpu 2x48"})
 }

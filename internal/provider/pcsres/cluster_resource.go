@@ -120,6 +120,10 @@ func (m *clusterModel) check(ctx context.Context, p *planner, config, prior *clu
 	if upgrading && slurm.CheckUpgradePath(&p.report, m.label(), from, cluster.Version.Value) {
 		entry.UpgradeChecked = p.CheckUpgrade(ctx, &p.report, entry, from)
 	}
+	if upgrading || prior != nil && p.changed["accounting"] {
+		p.CheckQueuesOnUpdate(ctx, &p.report, entry, from)
+	}
+	p.CheckRolling(ctx, &p.report, entry, slurm.Subject{Name: m.label(), Version: cluster.Version}, slurm.LevelCluster, cluster.Custom)
 	p.Record(ctx, &p.report, inspect.Parent{}, entry)
 
 	// An upgrade runs before any change to attached settings, so it must suit them as they are.

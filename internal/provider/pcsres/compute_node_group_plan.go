@@ -107,6 +107,7 @@ func (m *groupModel) check(ctx context.Context, p *planner, config, prior *group
 	facts := p.GroupFacts(ctx, group, cluster, versions.Of, p.touches(pcs.ArgSubnets, pcs.ArgTemplate))
 	facts.Check(&p.report)
 	facts.Node().Check(&p.report)
+	p.CheckRolling(ctx, &p.report, cluster, facts.Node().Subject, slurm.LevelGroup, group.Custom)
 	if !cluster.UpgradeChecked {
 		facts.Node().CheckTopologyChange(&p.report, version(before.SlurmVersion))
 	}
@@ -173,6 +174,9 @@ func (m *groupModel) checkUpdate(ctx context.Context, p *planner, cluster, entry
 		update.OwnBlock = block
 	}
 	update.Check(&p.report)
+	if p.changed[pcs.ArgMax] {
+		p.CheckUltraServerSize(ctx, &p.report, cluster, facts.Group)
+	}
 	if facts.Group.Max.Value > before.Max {
 		p.CheckCapacity(ctx, &p.report, cluster, entry, 0)
 	}

@@ -69,6 +69,15 @@ func TestABlockThatEC2StopsShowingIsNoReasonToPark(t *testing.T) {
 	})
 }
 
+func TestABlockThatEC2StopsShowingBlocksNoDestroy(t *testing.T) {
+	w := start(t)
+	w.cloud.Behaviours.Set(awssim.ExpiredBlockRefusesUpdates, true)
+	first, _ := w.ownTemplate()
+	w.with(blockGroup("own", static, first), settings("own", of("own"), args{"settings": `{ Weight = 1 }`})).Apply().Quiet()
+	w.aws.RemoveReservation(awssim.ActiveBlock)
+	w.Destroy().OK().Warns("PCS keeps the Slurm settings")
+}
+
 func TestAReplacementThatCannotBeFinishedIsRefused(t *testing.T) {
 	w := start(t)
 	stack := func(size string) *workspace {

@@ -141,8 +141,9 @@ func (m *queueModel) check(ctx context.Context, p *planner, config, prior *queue
 		versions.For(&p.report, pcs.QueueMember)
 	}
 
-	slurm.Subject{Name: m.label(), Version: versions.Of}.CheckQueue(&p.report, ownSettings(queue.Object).Slurm)
 	p.CheckQueueSockets(ctx, &p.report, cluster, queue)
+	queue.Custom = ownSettings(queue.Object)
+	p.CheckQueue(ctx, &p.report, cluster, queue, versions.Of, p.touches(pcs.ArgGroupIDs, string(slurm.FieldSlurm)))
 	if old, replacing := p.replaced(pcs.KindQueue); replacing {
 		deletion := pcs.Deletion{Object: old}
 		p.CheckDeletion(ctx, &p.report, deletion)

@@ -108,11 +108,17 @@ func (m *settingsModel) check(ctx context.Context, p *planner, config, prior *se
 	switch ref.Kind {
 	case pcs.KindGroup:
 		m.checkGroup(ctx, p, subject, target, cluster, before, versions)
+		p.CheckRolling(ctx, &p.report, cluster, subject, slurm.LevelGroup, custom)
 	case pcs.KindQueue:
-		subject.CheckQueue(&p.report, custom.Slurm)
-		p.CheckAttachedQueueSockets(ctx, &p.report, cluster, target, custom.Slurm)
+		queue := p.QueueWith(ctx, target, custom.Slurm)
+		p.CheckQueueSockets(ctx, &p.report, cluster, queue)
+		// The queue's own resource reports what is wrong with its groups alone.
+		p.CheckQueue(ctx, &p.report, cluster, queue, versions.Of, p.touches(argSettings))
+		p.report.Findings = slices.DeleteFunc(p.report.Findings, func(f rule.Finding) bool { return f.Path.String() == pcs.ArgGroupIDs })
 	case pcs.KindCluster:
 		subject.CheckCluster(&p.report, custom, cluster.Cluster.MaxJobs())
+		subject.CheckClusterAccounting(&p.report, custom.Slurm, cluster.Cluster.Accounting())
+		p.CheckRolling(ctx, &p.report, cluster, subject, slurm.LevelCluster, custom)
 		if p.touches(argSettings) {
 			p.CheckClusterSockets(ctx, &p.report, cluster, custom.Slurm)
 		}

@@ -2,12 +2,14 @@ package pcsres
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
@@ -226,6 +228,16 @@ func (r *settingsResource) Delete(ctx context.Context, req resource.DeleteReques
 		state.release(object, state.settings().set(), nil)
 		return nil
 	})
+	// To clear the settings the group would have to be parked, and to fail would block its own destroy.
+	if errors.Is(err, awscloud.ErrBlockNotFound) {
+		resp.Diagnostics.AddWarning("PCS keeps "+state.label(), "They are no longer managed.\n\n"+err.Error())
+		err = w.client.EditSettings(ctx, state.attachedTo(), func(object *pcs.Object) error {
+			kept := object.Custom
+			state.release(object, state.settings().set(), nil)
+			object.Custom = kept
+			return nil
+		})
+	}
 	w.finishDelete(ctx, &state, err, resp)
 }
 
