@@ -70,6 +70,8 @@ linters:
             - { pkg: github.com/Azure/azure-sdk-for-go/sdk/resourcemanager, desc: SDK clients stay behind internal/cloud }
         sandbox:
           files: ["**/internal/sandbox/**", "**/internal/cmd/hpc-sandbox/**"]
+          list-mode: lax
+          allow: [github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware/data]
           deny:
             - { pkg: github.com/hpc-tf/terraform-provider-hpc/internal/domain, desc: the sandbox would agree with the provider's mistakes }
             - { pkg: github.com/hpc-tf/terraform-provider-hpc/internal/cloud, desc: the sandbox would agree with the provider's mistakes }

@@ -48,10 +48,11 @@ type awsModel struct {
 		TokenFile string `tfsdk:"web_identity_token_file"`
 	} `tfsdk:"assume_role_with_web_identity"`
 	Endpoints struct {
-		PCS string `tfsdk:"pcs"`
-		EC2 string `tfsdk:"ec2"`
-		IAM string `tfsdk:"iam"`
-		STS string `tfsdk:"sts"`
+		PCS           string `tfsdk:"pcs"`
+		EC2           string `tfsdk:"ec2"`
+		IAM           string `tfsdk:"iam"`
+		STS           string `tfsdk:"sts"`
+		ServiceQuotas string `tfsdk:"servicequotas"`
 	} `tfsdk:"endpoints"`
 }
 
@@ -103,10 +104,11 @@ func awsSchema() schema.Attribute {
 				Validators:          []validator.Int32{int32validator.Between(0, 100)},
 			},
 			"default_tags": schema.MapAttribute{
-				MarkdownDescription: "Tags for every cluster, node group, queue and copy of a launch template. A resource's own `tags` win.",
-				ElementType:         types.StringType,
-				Optional:            true,
-				Validators:          pcsres.TagValidators(),
+				MarkdownDescription: "Tags for every cluster, node group, queue and launch template that the provider makes, and for the instances and volumes of a `node_template`, " +
+					"whose nodes a change replaces. A resource's own tags win.",
+				ElementType: types.StringType,
+				Optional:    true,
+				Validators:  pcsres.TagValidators(),
 			},
 			"assume_role": schema.SingleNestedAttribute{
 				MarkdownDescription: "A role to assume with the credentials found.",
@@ -150,10 +152,11 @@ func awsSchema() schema.Attribute {
 				MarkdownDescription: "URLs in place of AWS's own. Default: `AWS_ENDPOINT_URL_<SERVICE>`, then `AWS_ENDPOINT_URL`.",
 				Optional:            true,
 				Attributes: map[string]schema.Attribute{
-					"pcs": text("The URL of PCS.", isURL),
-					"ec2": text("The URL of EC2.", isURL),
-					"iam": text("The URL of IAM.", isURL),
-					"sts": text("The URL of STS.", isURL),
+					"pcs":           text("The URL of PCS.", isURL),
+					"ec2":           text("The URL of EC2.", isURL),
+					"iam":           text("The URL of IAM.", isURL),
+					"sts":           text("The URL of STS.", isURL),
+					"servicequotas": text("The URL of Service Quotas. Left out, it is the URL that `pcs` and `ec2` share, if they do.", isURL),
 				},
 			},
 		},
@@ -163,7 +166,7 @@ func awsSchema() schema.Attribute {
 // configureAWS makes no call: the client is built on first use.
 func configureAWS(ctx context.Context, value types.Object, version string, runtime *base.Runtime) diag.Diagnostics {
 	runtime.PCS = &inspect.Inspector{Offline: runtime.Offline, Hardware: runtime.Hardware, HardwareUnknown: runtime.HardwareUnknown}
-	if !fullyKnown(ctx, value) {
+	if !base.FullyKnown(value) {
 		return nil
 	}
 	var model awsModel

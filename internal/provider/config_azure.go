@@ -117,7 +117,7 @@ func (m azureModel) client() (*azure.Client, error) {
 var errAzureUnknown = errors.New("the provider's azure or cyclecloud argument is not known until apply")
 
 func configureAzure(ctx context.Context, config configModel, version string, runtime *base.Azure) diag.Diagnostics {
-	if !fullyKnown(ctx, config.Azure) || !fullyKnown(ctx, config.CycleCloud) {
+	if !base.FullyKnown(config.Azure) || !base.FullyKnown(config.CycleCloud) {
 		runtime.Unknown = true
 		runtime.CycleCloud = func() (*cyclecloud.Client, error) { return nil, errAzureUnknown }
 		runtime.Market = func() (*azure.Client, error) { return nil, errAzureUnknown }

@@ -53,7 +53,7 @@ func hardwareSchema() schema.Attribute {
 }
 
 func configureHardware(ctx context.Context, value types.Map, runtime *base.Runtime) diag.Diagnostics {
-	if !fullyKnown(ctx, value) {
+	if !base.FullyKnown(value) {
 		runtime.HardwareUnknown = true
 		return nil
 	}

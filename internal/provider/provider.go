@@ -55,6 +55,8 @@ func (p *hpcProvider) DataSources(context.Context) []func() datasource.DataSourc
 		pcsres.NewQueueDataSource,
 		pcsres.NewAuditDataSource,
 		pcsres.NewBlocksDataSource,
+		pcsres.NewAMIDataSource,
+		pcsres.NewInstancesDataSource,
 
 		// Azure CycleCloud
 		spot.NewSizesDataSource,
@@ -69,7 +71,7 @@ func (p *hpcProvider) DataSources(context.Context) []func() datasource.DataSourc
 }
 
 func (p *hpcProvider) Functions(context.Context) []func() function.Function {
-	return []func() function.Function{topology.NewCoresPerSocketFunction, topology.NewTopologyFunction}
+	return []func() function.Function{topology.NewCoresPerSocketFunction, topology.NewTopologyFunction, topology.NewEFAInterfacesFunction}
 }
 
 func (p *hpcProvider) ListResources(context.Context) []func() list.ListResource {

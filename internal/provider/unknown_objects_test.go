@@ -21,6 +21,10 @@ func TestUnknownValuesAtAnyDepthValidate(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, d := range validate(&config) {
+				// Arguments that exclude each other are all set here, and rightly refused once they are known to be.
+				if d.Summary == "Invalid Attribute Combination" && depth > 1 {
+					continue
+				}
 				t.Errorf("%s, unknown at depth %d: %s: %s: %s", name, depth, d.Attribute, d.Summary, d.Detail)
 			}
 		}
@@ -32,7 +36,9 @@ func TestUnknownValuesAtAnyDepthValidate(t *testing.T) {
 	})
 	for name, schema := range schemas.ResourceSchemas {
 		check(name, schema, func(config *tfprotov6.DynamicValue) []*tfprotov6.Diagnostic {
-			resp, _ := server.ValidateResourceConfig(ctx, &tfprotov6.ValidateResourceConfigRequest{TypeName: name, Config: config})
+			resp, _ := server.ValidateResourceConfig(ctx, &tfprotov6.ValidateResourceConfigRequest{
+				TypeName: name, Config: config, ClientCapabilities: &tfprotov6.ValidateResourceConfigClientCapabilities{WriteOnlyAttributesAllowed: true},
+			})
 			return resp.Diagnostics
 		})
 	}

@@ -1,4 +1,4 @@
-// Package awscloud reads and writes PCS, EC2 and IAM in the domain's terms.
+// Package awscloud reads and writes PCS, EC2, IAM and Service Quotas in the domain's terms.
 // It does the waiting, retrying, caching and locking.
 //
 // Exported reads are cached for the run, which is one plan or one apply. Writes
@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,12 +19,13 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
+	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/perrun"
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
@@ -51,7 +53,7 @@ type Config struct {
 func (c Config) RestrictsAccounts() bool { return len(c.AllowedAccounts)+len(c.ForbiddenAccounts) > 0 }
 
 // Endpoints are URLs in place of AWS's own.
-type Endpoints struct{ PCS, EC2, IAM, STS string }
+type Endpoints struct{ PCS, EC2, IAM, STS, ServiceQuotas string }
 
 // Connector builds a Client on first use, so that a run which never touches AWS needs no credentials.
 type Connector struct {
@@ -105,10 +107,11 @@ func (c *Connector) Connect(ctx context.Context) (*Client, error) {
 type Client struct {
 	pcs *pcsapi.Client
 	// pcsRetrying also repeats a call after a conflict. That suits reads and tags; other writes must be built anew: see change.
-	pcsRetrying *pcsapi.Client
-	ec2         ec2Operations
-	iam         iamOperations
-	sts         *sts.Client
+	pcsRetrying   *pcsapi.Client
+	ec2           ec2Operations
+	iam           iamOperations
+	sts           *sts.Client
+	serviceQuotas *servicequotas.Client
 
 	region      string
 	credentials aws.CredentialsProvider
@@ -117,20 +120,29 @@ type Client struct {
 	locks       perrun.Locks
 	deletes     deleteActivity
 	applying    atomic.Bool
+	// newTemplates holds the names of the node templates that this run makes for new groups.
+	newTemplates sync.Map
 
-	clusters     perrun.Cache[string, pcs.Cluster]
-	groups       perrun.Cache[pcs.Ref, pcs.Group]
-	queues       perrun.Cache[pcs.Ref, pcs.Queue]
-	children     perrun.Cache[pcs.Ref, []pcs.Object]
-	tags         perrun.Cache[string, pcs.Tags]
-	templates    perrun.Cache[pcs.TemplateRef, pcs.Template]
-	subnets      perrun.Cache[string, []pcs.Subnet]
-	zones        perrun.Cache[string, []string]
-	specs        perrun.Cache[string, hardware.Spec]
-	profiles     perrun.Cache[string, pcs.Profile]
-	reservations perrun.Cache[string, pcs.Reservation]
-	instances    perrun.Cache[string, []pcs.Instance]
-	account      perrun.Cache[struct{}, string]
+	clusters       perrun.Cache[string, pcs.Cluster]
+	groups         perrun.Cache[pcs.Ref, pcs.Group]
+	queues         perrun.Cache[pcs.Ref, pcs.Queue]
+	children       perrun.Cache[pcs.Ref, []pcs.Object]
+	tags           perrun.Cache[string, pcs.Tags]
+	templates      perrun.Cache[pcs.TemplateRef, pcs.Template]
+	subnets        perrun.Cache[string, []pcs.Subnet]
+	zones          perrun.Cache[string, []string]
+	instanceTypes  perrun.Cache[string, ec2types.InstanceTypeInfo]
+	images         perrun.Cache[string, pcs.Image]
+	securityGroups perrun.Cache[string, pcs.SecurityGroup]
+	routeTables    perrun.Cache[string, []pcs.RouteTable]
+	endpoints      perrun.Cache[string, bool]
+	strategies     perrun.Cache[string, string]
+	permissions    perrun.Cache[[2]string, bool]
+	quotas         perrun.Cache[pcs.Quota, int]
+	profiles       perrun.Cache[string, pcs.Profile]
+	reservations   perrun.Cache[string, pcs.Reservation]
+	instances      perrun.Cache[string, []pcs.Instance]
+	account        perrun.Cache[struct{}, string]
 }
 
 func newClient(sdk aws.Config, settings Config) *Client {
@@ -138,6 +150,7 @@ func newClient(sdk aws.Config, settings Config) *Client {
 	client.clusters.Aliases = func(cluster pcs.Cluster) []string { return []string{cluster.ID, cluster.Name} }
 	client.groups.Aliases = func(group pcs.Group) []pcs.Ref { return []pcs.Ref{group.Ref(), byName(group.Object)} }
 	client.queues.Aliases = func(queue pcs.Queue) []pcs.Ref { return []pcs.Ref{queue.Ref(), byName(queue.Object)} }
+	client.templates.Aliases = func(template pcs.Template) []pcs.TemplateRef { return []pcs.TemplateRef{template.Ref} }
 	attempts := cmp.Or(sdk.RetryMaxAttempts, defaultAttempts)
 	if settings.MaxRetries != nil {
 		attempts = *settings.MaxRetries + 1
@@ -166,6 +179,7 @@ func newClient(sdk aws.Config, settings Config) *Client {
 	client.pcsRetrying = pcsapi.New(client.pcs.Options(), func(o *pcsapi.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, codeConflict) })
 	client.ec2 = newEC2Operations(ec2.NewFromConfig(sdk, func(o *ec2.Options) { override(&o.BaseEndpoint, settings.Endpoints.EC2) }))
 	client.iam = newIAMOperations(iam.NewFromConfig(sdk, func(o *iam.Options) { override(&o.BaseEndpoint, settings.Endpoints.IAM) }))
+	client.serviceQuotas, client.quotas.KeepFailures = newQuotaClient(sdk, settings.Endpoints), true
 	return client
 }
 

@@ -1,6 +1,7 @@
 package awscloud
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -35,11 +36,16 @@ func (c *Client) CurrentCluster(ctx context.Context, nameOrID string) (cluster p
 }
 
 func (c *Client) fetchCluster(ctx context.Context, nameOrID string) (pcs.Cluster, error) {
-	out, err := c.pcsRetrying.GetCluster(ctx, &pcsapi.GetClusterInput{ClusterIdentifier: &nameOrID})
+	var body bytes.Buffer
+	out, err := c.pcsRetrying.GetCluster(ctx, &pcsapi.GetClusterInput{ClusterIdentifier: &nameOrID}, keepReply(&body))
 	if err != nil {
 		return pcs.Cluster{}, c.readError(ctx, pcs.ClusterRef(nameOrID), err)
 	}
-	return clusterFromAPI(out.Cluster)
+	cluster, err := clusterFromAPI(out.Cluster)
+	if err == nil {
+		err = completeCluster(&cluster, &body)
+	}
+	return cluster, err
 }
 
 func (c *Client) fetchTaggedCluster(ctx context.Context, id string) (pcs.Cluster, error) {
@@ -60,7 +66,7 @@ func (c *Client) CreateCluster(ctx context.Context, wanted pcs.Cluster) (pcs.Obj
 	defer release()
 	return c.create(ctx, wanted.Object, func(ctx context.Context, tags pcs.Tags) (pcs.Object, error) {
 		wanted.Tags = tags
-		out, err := c.pcs.CreateCluster(ctx, createClusterInput(wanted))
+		out, err := c.pcs.CreateCluster(ctx, createClusterInput(wanted), sendPlugin(pcs.JobSubmitPlugin{}, wanted.Options.JobSubmitPlugin))
 		if err != nil {
 			return pcs.Object{}, c.explainWrite(ctx, err, "")
 		}
@@ -95,7 +101,7 @@ func (c *Client) sendFirstStep(ctx context.Context, remote pcs.Cluster, steps []
 	if err := c.requireActiveChildren(ctx, remote.ID); err != nil {
 		return err
 	}
-	if _, err := c.pcs.UpdateCluster(ctx, updateClusterInput(remote, steps[0])); err != nil {
+	if _, err := c.pcs.UpdateCluster(ctx, updateClusterInput(remote, steps[0]), sendPlugin(remote.Options.JobSubmitPlugin, steps[0].Options.JobSubmitPlugin)); err != nil {
 		return explain(err)
 	}
 	var result pcs.Cluster
@@ -132,6 +138,7 @@ func (c *Client) requireActiveChildren(ctx context.Context, clusterID string) er
 
 // DeleteCluster deletes a cluster, which must be empty.
 func (c *Client) DeleteCluster(ctx context.Context, ref pcs.Ref) error {
+	c.sweepNodeTemplates(ctx, ref.Cluster, "*")
 	return c.remove(ctx, ref, func() error {
 		_, err := c.pcs.DeleteCluster(ctx, &pcsapi.DeleteClusterInput{ClusterIdentifier: &ref.Cluster})
 		return explain(err)

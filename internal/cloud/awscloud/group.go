@@ -1,10 +1,12 @@
 package awscloud
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	pcsapi "github.com/aws/aws-sdk-go-v2/service/pcs"
@@ -46,7 +48,8 @@ func (c *Client) fetchGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, error)
 }
 
 func (c *Client) fetchBareGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, error) {
-	out, err := c.pcsRetrying.GetComputeNodeGroup(ctx, &pcsapi.GetComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
+	var body bytes.Buffer
+	out, err := c.pcsRetrying.GetComputeNodeGroup(ctx, &pcsapi.GetComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child}, keepReply(&body))
 	if err != nil {
 		return pcs.Group{}, c.readError(ctx, ref, err)
 	}
@@ -54,18 +57,41 @@ func (c *Client) fetchBareGroup(ctx context.Context, ref pcs.Ref) (pcs.Group, er
 	if group.Status == pcs.StatusDeleted {
 		return pcs.Group{}, notFound(ref.Label())
 	}
+	if err == nil {
+		err = completeGroup(&group, &body)
+	}
 	return group, err
 }
 
 // CreateGroup creates a desired group. It returns the Object as soon as that exists, also with an error.
-func (c *Client) CreateGroup(ctx context.Context, desired pcs.Group) (pcs.Object, error) {
+func (c *Client) CreateGroup(ctx context.Context, desired pcs.Group) (created pcs.Object, err error) {
+	if desired.NodeTemplate == nil {
+		return c.createGroup(ctx, desired)
+	}
+	c.newTemplates.Store(pcs.NodeTemplateName(desired.ClusterID, desired.Name), true)
+	// A create that was killed had another generated name, so its template is not taken over.
+	if desired.NamePrefix != "" {
+		c.sweepNodeTemplates(ctx, desired.ClusterID, desired.NamePrefix+strings.Repeat("?", len(desired.Name)-len(desired.NamePrefix)))
+	}
+	ctx, mayHaveWritten := TrackWrites(ctx)
+	onTemplate, err := c.withNodeTemplate(ctx, desired)
+	if err == nil {
+		created, err = c.createGroup(ctx, onTemplate)
+	}
+	if created.ID == "" && (onTemplate.Template.Exists() || mayHaveWritten()) {
+		err = errors.Join(err, c.discardNodeTemplate(ctx, desired.Object))
+	}
+	return created, err
+}
+
+func (c *Client) createGroup(ctx context.Context, desired pcs.Group) (pcs.Object, error) {
 	wanted, err := c.remoteForm(ctx, desired, pcs.Group{})
 	if err != nil {
 		return pcs.Object{}, err
 	}
 	return c.create(ctx, wanted.Object, func(ctx context.Context, tags pcs.Tags) (pcs.Object, error) {
 		wanted.Tags = tags
-		out, err := c.pcs.CreateComputeNodeGroup(ctx, createGroupInput(wanted))
+		out, err := c.pcs.CreateComputeNodeGroup(ctx, createGroupInput(wanted), sendGroupMembers(pcs.Group{}, wanted))
 		if err != nil {
 			return pcs.Object{}, c.explainWrite(ctx, err, wanted.ProfileARN)
 		}
@@ -86,12 +112,34 @@ func (c *Client) UpdateGroup(ctx context.Context, before, after pcs.Group, edit 
 		if err := edit(&desired); err != nil {
 			return pcs.Group{}, err
 		}
+		desired, err := c.updateNodeTemplate(ctx, pcs.GroupWrite{Before: before, After: after, Remote: remote.Desired(), Next: desired})
+		if err != nil {
+			return pcs.Group{}, err
+		}
 		next, err := c.remoteForm(ctx, desired, remote)
 		if err != nil {
 			return pcs.Group{}, err
 		}
 		return next, pcs.GroupWrite{Before: before, After: after, Remote: remote, Next: next}.Check()
 	})
+}
+
+// updateNodeTemplate makes the node template that a write asks for, or gives up one that the group leaves. Both groups are desired forms.
+func (c *Client) updateNodeTemplate(ctx context.Context, write pcs.GroupWrite) (pcs.Group, error) {
+	switch {
+	case write.Next.NodeTemplate == nil && write.Next.OnNodeTemplate():
+		return write.Next, nil
+	case write.Next.NodeTemplate == nil:
+		return write.Next.WithoutNodeTemplate(), nil
+	}
+	err := write.Check()
+	if err == nil && !write.Remote.MayHaveNodeTemplate() {
+		err = c.tag(ctx, write.Remote.Object, pcs.NodeTemplateClaim())
+	}
+	if err != nil {
+		return pcs.Group{}, err
+	}
+	return c.withNodeTemplate(ctx, write.Next)
 }
 
 // ErrBlockNotFound means that PCS refuses to update a group whose block EC2 no longer shows.
@@ -152,6 +200,11 @@ func (c *Client) moveGroup(ctx context.Context, remote, next pcs.Group) (err err
 			return err
 		}
 	}
+	if remote.MayHaveNodeTemplate() && !next.MayHaveNodeTemplate() {
+		if err := c.deleteTemplate(ctx, pcs.NodeTemplateName(remote.ClusterID, remote.Name)); err != nil {
+			return err
+		}
+	}
 	if remote.MayHaveCopy() && !next.KeepsCopy() {
 		return c.deleteCopy(ctx, remote.ID)
 	}
@@ -164,7 +217,7 @@ func (c *Client) sendGroup(ctx context.Context, remote, next pcs.Group) error {
 		return err
 	}
 	input := updateGroupInput(remote, next, cluster)
-	if _, err := c.pcs.UpdateComputeNodeGroup(ctx, input); err != nil {
+	if _, err := c.pcs.UpdateComputeNodeGroup(ctx, input, sendGroupMembers(remote, next)); err != nil {
 		return c.explainWrite(ctx, err, aws.ToString(input.IamInstanceProfileArn))
 	}
 	var result pcs.Group
@@ -187,8 +240,11 @@ func (c *Client) sendGroup(ctx context.Context, remote, next pcs.Group) error {
 	return nil
 }
 
-// DeleteGroup takes a group out of its queues, and deletes it and its copy of a template.
-func (c *Client) DeleteGroup(ctx context.Context, ref pcs.Ref, mayHaveCopy bool) error {
+// DeleteGroup takes a group out of its queues, and deletes it, its node template and its copy of a template.
+// Recorded is the group as last seen, which tells what may be left of one that is gone.
+func (c *Client) DeleteGroup(ctx context.Context, recorded pcs.Group) error {
+	ref, nodeTemplate := recorded.Ref(), pcs.NodeTemplateName(recorded.ClusterID, recorded.Name)
+	mayHaveCopy, mayHaveNodeTemplate := recorded.PurchaseOption == pcs.CapacityBlock, recorded.NodeTemplate != nil
 	err := c.remove(ctx, ref, func() error {
 		remote, err := c.fetchGroup(ctx, ref)
 		if err != nil {
@@ -197,7 +253,7 @@ func (c *Client) DeleteGroup(ctx context.Context, ref pcs.Ref, mayHaveCopy bool)
 		if err := c.leaveQueues(ctx, ref); err != nil {
 			return err
 		}
-		// Once the group is gone, only an association would come back for its copy.
+		// Once the group is gone, only an association would come back for its copy, and nothing for its node template.
 		mayHaveCopy = mayHaveCopy || remote.MayHaveCopy()
 		if mayHaveCopy && remote.Tags.BlockOwner() == "" {
 			if err := c.deleteCopy(ctx, remote.ID); err != nil {
@@ -205,11 +261,23 @@ func (c *Client) DeleteGroup(ctx context.Context, ref pcs.Ref, mayHaveCopy bool)
 			}
 			mayHaveCopy = false
 		}
+		if mayHaveNodeTemplate || remote.MayHaveNodeTemplate() {
+			if err := c.deleteTemplate(ctx, nodeTemplate); err != nil {
+				return err
+			}
+			mayHaveNodeTemplate = false
+		}
 		_, err = c.pcs.DeleteComputeNodeGroup(ctx, &pcsapi.DeleteComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
 		return explain(err)
 	})
-	if IgnoreNotFound(err) != nil || !mayHaveCopy {
+	if IgnoreNotFound(err) != nil {
 		return err
 	}
-	return cmp.Or(c.deleteCopy(ctx, ref.Child), err)
+	if mayHaveNodeTemplate {
+		c.sweepNodeTemplates(ctx, recorded.ClusterID, recorded.Name)
+	}
+	if mayHaveCopy {
+		return cmp.Or(c.deleteCopy(ctx, ref.Child), err)
+	}
+	return err
 }

@@ -73,7 +73,7 @@ func createGroupInput(group pcs.Group) *pcsapi.CreateComputeNodeGroupInput {
 }
 
 // updateGroupInput leaves out what stays, so that nothing replaces nodes by being
-// restated, and so that members which the SDK does not model keep their values.
+// restated, and so that members which the provider does not know keep their values.
 func updateGroupInput(remote, next pcs.Group, cluster pcs.Cluster) *pcsapi.UpdateComputeNodeGroupInput {
 	retrying := remote.Status == pcs.StatusUpdateFailed
 	input := &pcsapi.UpdateComputeNodeGroupInput{

@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	"github.com/aws/aws-sdk-go-v2/service/iam"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
@@ -33,10 +32,14 @@ func (c *Client) fillSubnets(ctx context.Context, ids []string, subnets []pcs.Su
 	pages := ec2.NewDescribeSubnetsPaginator(c.ec2, &ec2.DescribeSubnetsInput{Filters: []ec2types.Filter{filter("subnet-id", ids...)}})
 	err := eachPage(ctx, pages, func(page *ec2.DescribeSubnetsOutput) {
 		for _, in := range page.Subnets {
-			found[aws.ToString(in.SubnetId)] = pcs.Subnet{
+			subnet := pcs.Subnet{
 				VPC: aws.ToString(in.VpcId), Zone: aws.ToString(in.AvailabilityZone), ZoneID: aws.ToString(in.AvailabilityZoneId),
-				PublicIPs: aws.ToBool(in.MapPublicIpOnLaunch),
+				PublicIPs: aws.ToBool(in.MapPublicIpOnLaunch), Range: addressRange(in.CidrBlock),
 			}
+			if in.AvailableIpAddressCount != nil {
+				subnet.FreeAddresses = new(int(*in.AvailableIpAddressCount))
+			}
+			found[aws.ToString(in.SubnetId)] = subnet
 		}
 	})
 	for i, id := range ids {
@@ -70,19 +73,40 @@ func (c *Client) Zones(ctx context.Context, instanceType string) ([]string, erro
 
 // InstanceType asks EC2 about a type. EC2 knows nothing of sockets, NUMA or caches.
 func (c *Client) InstanceType(ctx context.Context, name string) (hardware.Spec, error) {
-	return c.specs.Get(ctx, name, func(ctx context.Context) (hardware.Spec, error) {
+	info, err := c.instanceTypeInfo(ctx, name)
+	if err != nil {
+		return hardware.Spec{}, err
+	}
+	return specFromAPI(info), nil
+}
+
+// Capabilities asks EC2 what a launch template may ask of a type.
+func (c *Client) Capabilities(ctx context.Context, name string) (hardware.Capabilities, error) {
+	info, err := c.instanceTypeInfo(ctx, name)
+	switch {
+	case err != nil:
+		return hardware.Capabilities{}, err
+	case info.NetworkInfo == nil:
+		return hardware.Capabilities{}, notFound("the network cards of " + name)
+	default:
+		return capabilitiesFromAPI(info), nil
+	}
+}
+
+func (c *Client) instanceTypeInfo(ctx context.Context, name string) (ec2types.InstanceTypeInfo, error) {
+	return c.instanceTypes.Get(ctx, name, func(ctx context.Context) (none ec2types.InstanceTypeInfo, _ error) {
 		out, err := c.ec2.DescribeInstanceTypes(ctx, &ec2.DescribeInstanceTypesInput{
 			InstanceTypes: []ec2types.InstanceType{ec2types.InstanceType(name)}, IncludeUnsupportedInRegion: aws.Bool(true),
 		})
 		switch {
 		case hasCode(err, "InvalidInstanceType"):
-			return hardware.Spec{}, notFound("instance type " + name)
+			return none, notFound("instance type " + name)
 		case err != nil:
-			return hardware.Spec{}, explain(err)
+			return none, explain(err)
 		case len(out.InstanceTypes) == 0:
-			return hardware.Spec{}, errEmptyReply
+			return none, errEmptyReply
 		default:
-			return specFromAPI(out.InstanceTypes[0]), nil
+			return out.InstanceTypes[0], nil
 		}
 	})
 }
@@ -110,26 +134,35 @@ func specFromAPI(in ec2types.InstanceTypeInfo) hardware.Spec {
 	return spec
 }
 
-// Profile reads an instance profile by its ARN. One that does not exist comes back Missing.
-func (c *Client) Profile(ctx context.Context, arn string) (pcs.Profile, error) {
-	return c.profiles.Get(ctx, arn, func(ctx context.Context) (pcs.Profile, error) { return c.fetchProfile(ctx, arn) })
+func capabilitiesFromAPI(in ec2types.InstanceTypeInfo) hardware.Capabilities {
+	network, cpu := in.NetworkInfo, orZero(in.VCpuInfo)
+	capabilities := hardware.Capabilities{
+		InstanceType: string(in.InstanceType), Cards: make([]hardware.Card, len(network.NetworkCards)),
+		UsageClasses: texts(in.SupportedUsageClasses), PlacementStrategies: texts(orZero(in.PlacementGroupInfo).SupportedStrategies),
+		ValidCores: counts(cpu.ValidCores), ValidThreads: counts(cpu.ValidThreadsPerCore),
+	}
+	if aws.ToBool(network.EfaSupported) {
+		capabilities.MaxEFAs = max(int(aws.ToInt32(orZero(network.EfaInfo).MaximumEfaInterfaces)), 1)
+	}
+	byIndex := func(a, b ec2types.NetworkCardInfo) int {
+		return int(aws.ToInt32(a.NetworkCardIndex) - aws.ToInt32(b.NetworkCardIndex))
+	}
+	for i, card := range slices.SortedFunc(slices.Values(network.NetworkCards), byIndex) {
+		capabilities.Cards[i] = hardware.Card{MaxInterfaces: int(aws.ToInt32(card.MaximumNetworkInterfaces)), InterfaceTypes: texts(card.InterfaceTypes)}
+	}
+	return capabilities
 }
 
-func (c *Client) fetchProfile(ctx context.Context, arn string) (pcs.Profile, error) {
-	out, err := c.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: aws.String(arn[strings.LastIndex(arn, "/")+1:])})
-	switch {
-	case hasCode(err, "NoSuchEntity"):
-		return pcs.Profile{Missing: true}, nil
-	case err != nil:
-		return pcs.Profile{}, explain(err)
-	case out.InstanceProfile == nil:
-		return pcs.Profile{}, errEmptyReply
+func texts[T ~string](values []T) (converted []string) {
+	for _, value := range values {
+		converted = append(converted, string(value))
 	}
-	profile := pcs.Profile{Created: aws.ToTime(out.InstanceProfile.CreateDate)}
-	for _, role := range out.InstanceProfile.Roles {
-		profile.RoleName, profile.RolePath = aws.ToString(role.RoleName), aws.ToString(role.Path)
+	return converted
+}
+
+func counts(values []int32) (converted []int) {
+	for _, value := range values {
+		converted = append(converted, int(value))
 	}
-	// A profile is created first and given its role after, so a new one without a role is not all there yet.
-	profile.Missing = profile.RoleName == "" && c.Now().Sub(profile.Created) < iamLag
-	return profile, nil
+	return converted
 }

@@ -79,7 +79,8 @@ type writesKey struct{}
 // refusal. A call's own error cannot tell, since it is only the last attempt's.
 func TrackWrites(ctx context.Context) (_ context.Context, mayHaveWritten func() bool) {
 	written := new(atomic.Bool)
-	return context.WithValue(ctx, writesKey{}, written), written.Load
+	outer, _ := ctx.Value(writesKey{}).([]*atomic.Bool)
+	return context.WithValue(ctx, writesKey{}, append(slices.Clip(outer), written)), written.Load
 }
 
 var writeOperation = regexp.MustCompile(`^(Create|Update|Delete|Tag|Untag)`)
@@ -91,8 +92,10 @@ func noteWrites(stack *middleware.Stack) error {
 	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("NoteWrite",
 		func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
 			out, metadata, err := next.HandleDeserialize(ctx, in)
-			if written, tracked := ctx.Value(writesKey{}).(*atomic.Bool); tracked && (err == nil || mayHaveTakenEffect(err)) {
-				written.Store(true)
+			if trackers, tracked := ctx.Value(writesKey{}).([]*atomic.Bool); tracked && (err == nil || mayHaveTakenEffect(err)) {
+				for _, written := range trackers {
+					written.Store(true)
+				}
 			}
 			return out, metadata, err
 		}), middleware.Before)

@@ -19,9 +19,14 @@ type ec2Operations struct {
 	CreateLaunchTemplateVersion ec2Call[ec2.CreateLaunchTemplateVersionInput, ec2.CreateLaunchTemplateVersionOutput]
 	DeleteLaunchTemplate        ec2Call[ec2.DeleteLaunchTemplateInput, ec2.DeleteLaunchTemplateOutput]
 	DescribeInstanceTypes       ec2Call[ec2.DescribeInstanceTypesInput, ec2.DescribeInstanceTypesOutput]
-	DescribeLaunchTemplates     ec2Call[ec2.DescribeLaunchTemplatesInput, ec2.DescribeLaunchTemplatesOutput]
+	DescribePlacementGroups     ec2Call[ec2.DescribePlacementGroupsInput, ec2.DescribePlacementGroupsOutput]
+	DescribeSecurityGroups      ec2Call[ec2.DescribeSecurityGroupsInput, ec2.DescribeSecurityGroupsOutput]
 
 	// Paginators take an interface, so these are also methods.
+	endpoints    ec2Call[ec2.DescribeVpcEndpointsInput, ec2.DescribeVpcEndpointsOutput]
+	images       ec2Call[ec2.DescribeImagesInput, ec2.DescribeImagesOutput]
+	routeTables  ec2Call[ec2.DescribeRouteTablesInput, ec2.DescribeRouteTablesOutput]
+	templates    ec2Call[ec2.DescribeLaunchTemplatesInput, ec2.DescribeLaunchTemplatesOutput]
 	instances    ec2Call[ec2.DescribeInstancesInput, ec2.DescribeInstancesOutput]
 	offerings    ec2Call[ec2.DescribeInstanceTypeOfferingsInput, ec2.DescribeInstanceTypeOfferingsOutput]
 	reservations ec2Call[ec2.DescribeCapacityReservationsInput, ec2.DescribeCapacityReservationsOutput]
@@ -35,7 +40,12 @@ func newEC2Operations(client *ec2.Client) ec2Operations {
 		CreateLaunchTemplateVersion: client.CreateLaunchTemplateVersion,
 		DeleteLaunchTemplate:        client.DeleteLaunchTemplate,
 		DescribeInstanceTypes:       client.DescribeInstanceTypes,
-		DescribeLaunchTemplates:     client.DescribeLaunchTemplates,
+		DescribePlacementGroups:     client.DescribePlacementGroups,
+		DescribeSecurityGroups:      client.DescribeSecurityGroups,
+		endpoints:                   client.DescribeVpcEndpoints,
+		images:                      client.DescribeImages,
+		routeTables:                 client.DescribeRouteTables,
+		templates:                   client.DescribeLaunchTemplates,
 		instances:                   client.DescribeInstances,
 		offerings:                   client.DescribeInstanceTypeOfferings,
 		reservations:                client.DescribeCapacityReservations,
@@ -64,10 +74,27 @@ func (o ec2Operations) DescribeLaunchTemplateVersions(ctx context.Context, in *e
 	return o.versions(ctx, in, options...)
 }
 
+func (o ec2Operations) DescribeVpcEndpoints(ctx context.Context, in *ec2.DescribeVpcEndpointsInput, options ...func(*ec2.Options)) (*ec2.DescribeVpcEndpointsOutput, error) {
+	return o.endpoints(ctx, in, options...)
+}
+
+func (o ec2Operations) DescribeImages(ctx context.Context, in *ec2.DescribeImagesInput, options ...func(*ec2.Options)) (*ec2.DescribeImagesOutput, error) {
+	return o.images(ctx, in, options...)
+}
+
+func (o ec2Operations) DescribeRouteTables(ctx context.Context, in *ec2.DescribeRouteTablesInput, options ...func(*ec2.Options)) (*ec2.DescribeRouteTablesOutput, error) {
+	return o.routeTables(ctx, in, options...)
+}
+
+func (o ec2Operations) DescribeLaunchTemplates(ctx context.Context, in *ec2.DescribeLaunchTemplatesInput, options ...func(*ec2.Options)) (*ec2.DescribeLaunchTemplatesOutput, error) {
+	return o.templates(ctx, in, options...)
+}
+
 type iamOperations struct {
-	GetInstanceProfile func(context.Context, *iam.GetInstanceProfileInput, ...func(*iam.Options)) (*iam.GetInstanceProfileOutput, error)
+	SimulatePrincipalPolicy func(context.Context, *iam.SimulatePrincipalPolicyInput, ...func(*iam.Options)) (*iam.SimulatePrincipalPolicyOutput, error)
+	GetInstanceProfile      func(context.Context, *iam.GetInstanceProfileInput, ...func(*iam.Options)) (*iam.GetInstanceProfileOutput, error)
 }
 
 func newIAMOperations(client *iam.Client) iamOperations {
-	return iamOperations{GetInstanceProfile: client.GetInstanceProfile}
+	return iamOperations{GetInstanceProfile: client.GetInstanceProfile, SimulatePrincipalPolicy: client.SimulatePrincipalPolicy}
 }

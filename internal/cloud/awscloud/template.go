@@ -12,6 +12,8 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/poll"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 )
 
@@ -79,6 +81,7 @@ func missingPart(err error) string {
 func templateFromAPI(version ec2types.LaunchTemplateVersion) pcs.Template {
 	data := orZero(version.LaunchTemplateData)
 	placement, target := orZero(data.Placement), orZero(orZero(data.CapacityReservationSpecification).CapacityReservationTarget)
+	metadata := orZero(data.MetadataOptions)
 	template := pcs.Template{
 		Ref:                pcs.TemplateRef{ID: aws.ToString(version.LaunchTemplateId), Version: strconv.FormatInt(aws.ToInt64(version.VersionNumber), 10)},
 		Name:               aws.ToString(version.LaunchTemplateName),
@@ -87,7 +90,10 @@ func templateFromAPI(version ec2types.LaunchTemplateVersion) pcs.Template {
 		InstanceType:       string(data.InstanceType),
 		UserData:           aws.ToString(data.UserData),
 		CoreCount:          int(aws.ToInt32(orZero(data.CpuOptions).CoreCount)),
-		SecurityGroupIDs:   data.SecurityGroupIds,
+		ThreadsPerCore:     int(aws.ToInt32(orZero(data.CpuOptions).ThreadsPerCore)),
+		TagsInMetadata:     metadata.InstanceMetadataTags == ec2types.LaunchTemplateInstanceMetadataTagsStateEnabled,
+		MetadataDisabled:   metadata.HttpEndpoint == ec2types.LaunchTemplateInstanceMetadataEndpointStateDisabled,
+		SecurityGroupIDs:   fact.ListOf(data.SecurityGroupIds...),
 		SecurityGroupNames: data.SecurityGroups,
 		HasElasticDevices:  len(data.ElasticGpuSpecifications)+len(data.ElasticInferenceAccelerators) > 0,
 		MarketType:         string(orZero(data.InstanceMarketOptions).MarketType),
@@ -102,9 +108,22 @@ func templateFromAPI(version ec2types.LaunchTemplateVersion) pcs.Template {
 	}
 	for _, nic := range data.NetworkInterfaces {
 		template.Interfaces = append(template.Interfaces, pcs.Interface{
-			Type: aws.ToString(nic.InterfaceType), Card: int(aws.ToInt32(nic.NetworkCardIndex)), Device: int(aws.ToInt32(nic.DeviceIndex)),
-			SubnetID: aws.ToString(nic.SubnetId), SecurityGroupIDs: nic.Groups,
+			Slot: hardware.Slot{
+				Type: cmp.Or(aws.ToString(nic.InterfaceType), hardware.InterfacePlain), Card: int(aws.ToInt32(nic.NetworkCardIndex)), Device: int(aws.ToInt32(nic.DeviceIndex)),
+			},
+			SubnetID: aws.ToString(nic.SubnetId), SecurityGroupIDs: fact.ListOf(nic.Groups...), PublicIP: nic.AssociatePublicIpAddress,
 		})
+	}
+	for _, mapping := range data.BlockDeviceMappings {
+		disk := orZero(mapping.Ebs)
+		template.Volumes = append(template.Volumes, pcs.Volume{
+			Device: aws.ToString(mapping.DeviceName), SizeGiB: int(aws.ToInt32(disk.VolumeSize)), KMSKeyID: aws.ToString(disk.KmsKeyId),
+		})
+	}
+	for _, specification := range data.TagSpecifications {
+		if specification.ResourceType == ec2types.ResourceTypeInstance {
+			template.InstanceTags = tagsFromEC2(specification.Tags)
+		}
 	}
 	return template
 }

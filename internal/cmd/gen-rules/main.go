@@ -22,7 +22,7 @@ import (
 var introduction string
 
 // leadingAreas come first, in this order. Any other follows by name.
-var leadingAreas = []string{"General", "Node groups", "Changes", "Slurm settings", "Topology and GRES", "Slurm versions", "Capacity Blocks"}
+var leadingAreas = []string{"General", "Node groups", "Launching nodes", "Changes", "Slurm settings", "Topology and GRES", "Slurm versions", "Capacity Blocks"}
 
 func main() {
 	if len(os.Args) != 2 {

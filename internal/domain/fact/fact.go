@@ -35,6 +35,12 @@ func (f Of[T]) For(report *rule.Report, rules ...*rule.Rule) (T, bool) {
 // List is a list whose elements may be unknown. A list of unknown length has one unknown element.
 type List []Of[string]
 
+// anyElements is that one element.
+var anyElements = Of[string]{Value: "any elements"}
+
+// UnknownList makes a list of unknown length.
+func UnknownList() List { return List{anyElements} }
+
 // ListOf makes a list whose elements are all known.
 func ListOf(values ...string) List {
 	list := make(List, len(values))
@@ -53,3 +59,6 @@ func (l List) Values() (known []string, complete bool) {
 	}
 	return known, len(known) == len(l)
 }
+
+// SurelyNotEmpty reports whether the list has an element, known or not. One of unknown length may turn out to have none.
+func (l List) SurelyNotEmpty() bool { return len(l) > 0 && l[0] != anyElements }

@@ -1,7 +1,6 @@
 package hardware
 
 import (
-	_ "embed" // for the tables
 	"encoding/csv"
 	"fmt"
 	"maps"
@@ -9,17 +8,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware/data"
 )
 
-// The tables have a licence of their own: see data/NOTICE.md.
 var (
-	//go:embed data/ec2-topology.csv
-	ec2CSV string
-	//go:embed data/azure-topology.csv
-	azureCSV string
-
-	ec2Table   = sync.OnceValue(func() map[string]Spec { return mustParse(ec2CSV) })
-	azureTable = sync.OnceValue(func() map[string]Spec { return mustParse(azureCSV) })
+	ec2Table   = sync.OnceValue(func() map[string]Spec { return mustParse(data.EC2Topology) })
+	azureTable = sync.OnceValue(func() map[string]Spec { return mustParse(data.AzureTopology) })
 )
 
 // EC2Types lists the table's EC2 instance types, sorted by name.

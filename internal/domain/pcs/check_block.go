@@ -1,6 +1,7 @@
 package pcs
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -190,20 +191,20 @@ func (l LinkFacts) checkType(report *rule.Report, block Reservation) {
 	case known && slices.ContainsFunc(types, func(instanceType string) bool { return instanceType != block.InstanceType }):
 		report.Add(finding.Because("The block is for %s, and the group has %s. A group's types cannot change, so a block of another type needs a new group.",
 			block.InstanceType, strings.Join(types, ", ")))
-	case l.Direct && l.Template.Value.InstanceType != block.InstanceType:
-		report.Add(finding.Because("A template that targets a block must name its type. Set the instance type of %s to %s.", l.Template.Value.Ref, block.InstanceType))
+	case l.Direct && !l.Template.Value.Unknown.InstanceType && l.Template.Value.InstanceType != block.InstanceType:
+		report.Add(finding.Because("A template that targets a block must name its type. Set the instance type of %s to %s.", l.Template.Value.Label(), block.InstanceType))
 	}
 }
 
 func (l LinkFacts) checkPlacement(report *rule.Report) {
 	template, _ := l.Template.For(report, blockPlacementGroup)
 	switch {
-	case template.PlacementGroup != "":
+	case template.PlacementGroup != "" || template.Unknown.PlacementGroup:
 		report.Add(blockPlacementGroup.At(atReservation, "The launch template of %s has a placement group", l.Name).
-			Because("A Capacity Block is placed by EC2 and takes none. Remove %s from %s.", template.PlacementGroup, template.Ref))
+			Because("A Capacity Block is placed by EC2 and takes none. Remove %s from %s.", cmp.Or(template.PlacementGroup, "it"), template.Label()))
 	case template.Tenancy != "" && template.Tenancy != "default":
 		report.Add(blockPlacementGroup.At(atReservation, "The launch template of %s has %s tenancy", l.Name, template.Tenancy).
-			Because("A Capacity Block has the default tenancy only. Remove it from %s.", template.Ref))
+			Because("A Capacity Block has the default tenancy only. Remove it from %s.", template.Label()))
 	}
 }
 
@@ -219,7 +220,7 @@ func (l LinkFacts) checkZone(report *rule.Report, block Reservation) {
 	case covered < 0:
 		report.Add(finding.Because("The block is in %s (%s). The group has %s. Give it a subnet in the block's zone.", block.Zone, block.ZoneID, describeSubnets(subnets)))
 	case zone != "" && zone != subnets[covered].Zone && zone != subnets[covered].ZoneID:
-		report.Add(finding.Because("The block is in %s, and %s is tied to %s. Remove the zone from the template.", subnets[covered].Zone, l.Template.Value.Ref, zone))
+		report.Add(finding.Because("The block is in %s, and %s is tied to %s. Remove the zone from the template.", subnets[covered].Zone, l.Template.Value.Label(), zone))
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 var (
 	changeDrains = rule.Register(rule.Rule{
 		ID: "change-drains-nodes", Severity: rule.Warning, Area: areaChanges, Source: sourceUpdate,
-		FiresWhen: "The AMI, launch template, lifecycle actions or Capacity Block of a group change, so PCS drains and replaces its nodes.",
+		FiresWhen: "The AMI, launch template, security groups, SSH key, health checks, lifecycle actions or Capacity Block of a group change, so PCS drains and replaces its nodes.",
 	})
 	changeKills = rule.Register(rule.Rule{
 		ID: "change-kills-jobs", Severity: rule.Warning, Area: areaChanges, Source: sourceUpdate,
@@ -37,9 +37,10 @@ var (
 // Update is a planned change to a group that stays.
 type Update struct {
 	// Before is the group's desired form in the state.
-	Before  Group
-	After   PlannedGroup
-	Changed rule.Changes
+	Before Group
+	After  PlannedGroup
+	// Draining names what changes, of the things for which PCS replaces nodes.
+	Draining []string
 	// NoNodes means that the group is parked, or on a block that is not running.
 	NoNodes bool
 	// OwnBlock is the block that the group's own template targets until now, if any.
@@ -57,7 +58,7 @@ func (u Update) Check(report *rule.Report) {
 	const parking = "The group is parked at 0 nodes until an association links a block, so its present nodes are terminated with no drain."
 	option := u.After.PurchaseOption
 	mayLackBlock := (!option.Known || option.Value == CapacityBlock) && u.Template.Value.ReservationID == ""
-	certain := option.Known && u.Template.Known
+	certain := option.Known && u.Template.Known && !u.Template.Value.Unknown.Market
 	switch {
 	case mayLackBlock && u.Before.PurchaseOption != CapacityBlock && certain:
 		report.Add(changeKills.At(rule.Attr(ArgPurchaseOption), "Moving %s to a Capacity Block ends its running jobs", name).Because(parking))
@@ -76,10 +77,9 @@ func (u Update) Check(report *rule.Report) {
 		report.Add(changeKills.At(rule.Attr(ArgMax), "Lowering the maximum of %s from %d to %d may end running jobs", name, u.Before.Max, u.After.Max.Value).
 			Because("PCS terminates the surplus nodes with no drain. Their jobs fail and return to the queue. Drain the nodes first."))
 	}
-	draining := slices.DeleteFunc([]string{ArgAMI, ArgTemplate, ArgLifecycle}, func(name string) bool { return !u.Changed[name] })
-	if len(draining) > 0 {
-		finding := drains(draining[0], strings.Join(draining, " and "), name)
-		if mayLackBlock && u.OwnBlock != "" && u.Changed[ArgTemplate] {
+	if len(u.Draining) > 0 {
+		finding := drains(u.Draining[0], strings.Join(u.Draining, " and "), name)
+		if mayLackBlock && u.OwnBlock != "" && slices.Contains(u.Draining, ArgTemplate) {
 			finding.Detail += fmt.Sprintf(" The new template is not known until apply. If it no longer targets a block, the group loses %s: %s", u.OwnBlock, parking)
 		}
 		report.Add(finding)

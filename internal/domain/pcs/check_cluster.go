@@ -29,6 +29,9 @@ func (c PlannedCluster) CheckSettings(report *rule.Report, version fact.Of[slurm
 	if c.RESTMode.Value == ModeStandard {
 		subject.Needs(report, slurm.V2505, rule.Attr("slurm_rest"), "The REST API")
 	}
+	if c.HasJobSubmitPlugin {
+		subject.Needs(report, slurm.V2511, rule.Attr(ArgJobSubmitPlugin), "The job submit plugin")
+	}
 }
 
 // Accounting is whether the cluster keeps accounting records.

@@ -2,6 +2,7 @@ package pcs
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
@@ -16,7 +17,8 @@ var (
 	})
 	losesData = rule.Register(rule.Rule{
 		ID: "change-loses-data", Severity: rule.Warning, StopsDestroy: true, Area: areaChanges, Source: userGuide + "slurm-accounting.html",
-		FiresWhen: "Accounting or the REST API is turned off, or a cluster that has accounting is replaced or deleted. Raised to `error` it also stops a destroy.",
+		FiresWhen: "Accounting or the REST API is turned off, or a cluster that has accounting is replaced or deleted. Also when a replacement lacks security groups, an SSH key, health checks or a job submit plugin " +
+			"that its predecessor has and the configuration leaves out. Raised to `error` it also stops a destroy.",
 	})
 )
 
@@ -100,4 +102,13 @@ func runningInstances(count int) string {
 		return "1 running instance"
 	}
 	return fmt.Sprintf("%d running instances", count)
+}
+
+// CheckDropped warns that a replacement lacks members which the old object has and its configuration leaves out. Each is given as an argument in HCL.
+func CheckDropped(report *rule.Report, old Object, arguments []string) {
+	if len(arguments) > 0 {
+		finding := losesData.At(nil, "Replacing %s drops settings that its configuration leaves out", old.Label()).
+			Because("The new one gets only what is configured. To keep them, add:\n  %s", strings.Join(arguments, "\n  "))
+		report.Add(finding)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
@@ -14,6 +15,7 @@ import (
 
 const (
 	areaGroups  = "Node groups"
+	areaLaunch  = "Launching nodes"
 	userGuide   = "https://docs.aws.amazon.com/pcs/latest/userguide/"
 	sourceGroup = userGuide + "working-with_cng_create.html"
 
@@ -22,22 +24,28 @@ const (
 
 // The arguments that findings point at and that rules take as inputs.
 const (
-	ArgCluster        = "cluster"
-	ArgInstanceTypes  = "instance_types"
-	ArgSubnets        = "subnet_ids"
-	ArgTemplate       = "launch_template"
-	ArgProfile        = "iam_instance_profile_arn"
-	ArgAMI            = "ami_id"
-	ArgMin            = "min_instance_count"
-	ArgMax            = "max_instance_count"
-	ArgPurchaseOption = "purchase_option"
-	ArgSpotStrategy   = "spot_allocation_strategy"
-	ArgIdleSeconds    = "scale_down_idle_seconds"
-	ArgLifecycle      = "lifecycle_actions"
-	ArgVersion        = "slurm_version"
-	ArgReservation    = "capacity_reservation_id"
-	ArgGroup          = "compute_node_group"
-	ArgGroupIDs       = "compute_node_group_ids"
+	ArgCluster         = "cluster"
+	ArgInstanceTypes   = "instance_types"
+	ArgSubnets         = "subnet_ids"
+	ArgTemplate        = "launch_template"
+	ArgNodeTemplate    = "node_template"
+	ArgPreview         = "launch_template_preview"
+	ArgSecurityGroups  = "security_group_ids"
+	ArgSSHKey          = "ssh_key_name"
+	ArgHealthChecks    = "health_checks"
+	ArgJobSubmitPlugin = "job_submit_plugin"
+	ArgProfile         = "iam_instance_profile_arn"
+	ArgAMI             = "ami_id"
+	ArgMin             = "min_instance_count"
+	ArgMax             = "max_instance_count"
+	ArgPurchaseOption  = "purchase_option"
+	ArgSpotStrategy    = "spot_allocation_strategy"
+	ArgIdleSeconds     = "scale_down_idle_seconds"
+	ArgLifecycle       = "lifecycle_actions"
+	ArgVersion         = "slurm_version"
+	ArgReservation     = "capacity_reservation_id"
+	ArgGroup           = "compute_node_group"
+	ArgGroupIDs        = "compute_node_group_ids"
 )
 
 var (
@@ -96,6 +104,31 @@ type InstanceTypes struct {
 	Denied []string
 	// Tentative means that EC2 was not asked, and may yet add a core or GPU count.
 	Tentative bool
+	// CoresUnknown means that a launch template which is not known until apply may turn cores off.
+	CoresUnknown bool
+}
+
+// WithCores is the types as a template with this core count leaves them. Zero leaves them all their cores.
+// Which sockets, NUMA domains and caches the remaining cores are in is not known.
+func (t InstanceTypes) WithCores(count int) InstanceTypes {
+	t.Specs.Value = slices.Clone(t.Specs.Value)
+	for i, spec := range t.Specs.Value {
+		if count > 0 && count < spec.Cores && takesCoreCount(spec) {
+			spec.Cores, spec.Sockets, spec.NUMANodes, spec.L3Domains = count, 0, 0, 0
+			t.Specs.Value[i] = spec
+		}
+	}
+	return t
+}
+
+// TakeCoreCount reports whether a launch template may be able to turn some of the types' cores off.
+func (t InstanceTypes) TakeCoreCount() bool {
+	return slices.ContainsFunc(t.Specs.Value, takesCoreCount)
+}
+
+func takesCoreCount(spec hardware.Spec) bool {
+	capabilities, inTable := hardware.CapabilitiesOf(spec.Name)
+	return !inTable || len(capabilities.ValidCores) > 1
 }
 
 // CheckDescribed reports the types that nothing describes.
@@ -124,8 +157,16 @@ type GroupFacts struct {
 	Profile  fact.Of[Profile]
 	Subnets  fact.Of[[]Subnet]
 	// Zones lists, by instance type, the zones that sell it.
-	Zones      fact.Of[map[string][]string]
-	ClusterVPC fact.Of[string]
+	Zones fact.Of[map[string][]string]
+	// Capabilities holds those of the instance types that could be described.
+	Capabilities fact.Of[[]hardware.Capabilities]
+	// PlacementStrategy is that of the template's placement group. It is empty if EC2 has no such group.
+	PlacementStrategy fact.Of[string]
+	Image             fact.Of[Image]
+	Network           NetworkFacts
+	// MayRegister is whether the profile's role may register a node with the cluster.
+	MayRegister fact.Of[bool]
+	Now         time.Time
 }
 
 // Node is the group as Slurm will see it.
@@ -141,8 +182,13 @@ func (f GroupFacts) Check(report *rule.Report) {
 	f.checkProfile(report)
 	if f.checkSubnets(report) {
 		f.checkOffered(report)
+		f.checkRoutes(report)
 	}
 	f.checkTemplate(report)
+	f.checkSpot(report)
+	f.checkImage(report)
+	f.checkHealth(report)
+	f.checkSecurityGroups(report)
 }
 
 func (f GroupFacts) checkVersionedArguments(report *rule.Report) {
@@ -197,7 +243,7 @@ func (f GroupFacts) checkMixed(report *rule.Report) {
 }
 
 func (f GroupFacts) checkProfile(report *rule.Report) {
-	profile, known := f.Profile.For(report, instanceRole)
+	profile, known := f.Profile.For(report, instanceRole, instancePermission)
 	at := rule.Attr(ArgProfile)
 	switch {
 	case !known:
@@ -210,13 +256,16 @@ func (f GroupFacts) checkProfile(report *rule.Report) {
 	case !strings.HasPrefix(profile.RoleName, "AWSPCS") && !strings.Contains(profile.RolePath, "/aws-pcs/"):
 		report.Add(instanceRole.At(at, "PCS may not pass the role %s of %s", profile.RoleName, f.Group.Label()).
 			Because("Its path is %s. The role, not the profile, needs a name that starts with AWSPCS or the path /aws-pcs/.", profile.RolePath))
+	default:
+		f.checkPermission(report)
 	}
 }
 
 // checkSubnets returns false if it found a fault.
 func (f GroupFacts) checkSubnets(report *rule.Report) bool {
-	subnets, _ := f.Subnets.For(report, subnetNetwork, typeOffered)
-	vpc, vpcKnown := f.ClusterVPC.For(report, subnetNetwork)
+	subnets, _ := f.Subnets.For(report, subnetNetwork, typeOffered, nodeRoute)
+	home, vpcKnown := f.Network.ControllerSubnet.For(report, subnetNetwork)
+	vpc := home.VPC
 	sound := true
 	for i, subnet := range subnets {
 		finding := subnetNetwork.At(rule.Attr(ArgSubnets).Index(i), "%s cannot use %s", f.Group.Label(), subnet.ID)

@@ -16,17 +16,17 @@ const multipart = "MIME-Version: 1.0\r\nContent-Type: multipart/mixed;\r\n bound
 var (
 	subnetA = Subnet{ID: "subnet-a", VPC: "vpc-1", Zone: "us-east-2a", ZoneID: "use2-az1"}
 	subnetB = Subnet{ID: "subnet-b", VPC: "vpc-1", Zone: "us-east-2b", ZoneID: "use2-az2"}
-	groups  = []string{"sg-1"}
+	groups  = fact.ListOf("sg-1")
 )
 
 func soundGroup() GroupFacts {
 	facts := GroupFacts{
-		Group:      Group{Object: Object{Kind: KindGroup, Name: "g"}, Capacity: Capacity{Max: 16}, PurchaseOption: OnDemand}.Planned(),
-		Version:    fact.Is(slurm.V2511),
-		Template:   fact.Is(Template{Ref: TemplateRef{"lt-1", "3"}, AMI: "ami-1", SecurityGroupIDs: groups, UserData: multipart}),
-		Profile:    fact.Is(Profile{RoleName: "AWSPCS-node", RolePath: "/"}),
-		Zones:      fact.Is(map[string][]string{"hpc7a.96xlarge": {subnetA.Zone}}),
-		ClusterVPC: fact.Is("vpc-1"),
+		Group:    Group{Object: Object{Kind: KindGroup, Name: "g"}, Capacity: Capacity{Max: 16}, PurchaseOption: OnDemand}.Planned(),
+		Version:  fact.Is(slurm.V2511),
+		Template: fact.Is(Template{Ref: TemplateRef{"lt-1", "3"}, AMI: "ami-1", SecurityGroupIDs: groups, UserData: multipart}),
+		Profile:  fact.Is(Profile{RoleName: "AWSPCS-node", RolePath: "/"}),
+		Zones:    fact.Is(map[string][]string{"hpc7a.96xlarge": {subnetA.Zone}}),
+		Network:  NetworkFacts{ControllerSubnet: fact.Is(subnetA)},
 	}
 	withTypes("hpc7a.96xlarge")(&facts)
 	withSubnets(subnetA)(&facts)
@@ -63,7 +63,7 @@ func withInterfaces(interfaces ...Interface) groupEdit {
 }
 
 func nic(kind string, card, device int) Interface {
-	return Interface{Type: kind, Card: card, Device: device, SecurityGroupIDs: groups}
+	return Interface{Slot: hardware.Slot{Type: kind, Card: card, Device: device}, SecurityGroupIDs: groups}
 }
 
 func buying(option PurchaseOption, market string, target Reservation) groupEdit {
@@ -72,19 +72,21 @@ func buying(option PurchaseOption, market string, target Reservation) groupEdit 
 	}
 }
 
-func both(first, second groupEdit) groupEdit { return func(f *GroupFacts) { first(f); second(f) } }
+func together(edits ...groupEdit) groupEdit {
+	return func(f *GroupFacts) {
+		for _, edit := range edits {
+			edit(f)
+		}
+	}
+}
 
 // Each fault is followed by its nearest valid neighbour.
 func TestGroupRules(t *testing.T) {
 	var none Reservation
 	block := Reservation{ID: "cr-1", IsBlock: true, State: StateActive}
-	ordinary := Reservation{ID: "cr-2", State: StateActive}
-	interruptible := Reservation{ID: "cr-3", State: StateActive, Interruptible: true}
-	tests := []struct {
-		name       string
-		edit       groupEdit
-		want, says string
-	}{
+	ordinary := Reservation{ID: "cr-2", State: StateActive, InstanceType: "hpc7a.96xlarge", Zone: subnetA.Zone}
+	interruptible := Reservation{ID: "cr-3", State: StateActive, Interruptible: true, InstanceType: "hpc7a.96xlarge", Zone: subnetA.Zone}
+	runGroupCases(t, soundGroup, []groupCase{
 		{"minimum above maximum", func(f *GroupFacts) { f.Group.Min.Value = 17 }, "error scaling-bounds", "17"},
 		{"static", func(f *GroupFacts) { f.Group.Min.Value = 16 }, "", ""},
 		{"maximum not known", func(f *GroupFacts) { f.Group.Min, f.Group.Max = fact.Is(1), fact.Of[int]{} }, "", ""},
@@ -106,8 +108,8 @@ func TestGroupRules(t *testing.T) {
 		{"not in the region", func(f *GroupFacts) { f.Zones.Value["hpc7a.96xlarge"] = nil }, "error instance-type-offered", "No zone"},
 		{"in one of the zones", withSubnets(subnetB, subnetA), "", ""},
 		{"missing subnet", withSubnets(Subnet{ID: "subnet-x", Missing: true}), "error subnet-network", "subnet_ids[0]"},
-		{"other VPC", func(f *GroupFacts) { f.ClusterVPC.Value = "vpc-2" }, "error subnet-network", "vpc-2"},
-		{"denied read", func(f *GroupFacts) { f.Subnets = fact.Lacking[[]Subnet]("denied") }, "warning check-postponed", "subnet-network, instance-type-offered: denied"},
+		{"other VPC", func(f *GroupFacts) { f.Network.ControllerSubnet.Value.VPC = "vpc-2" }, "error subnet-network", "vpc-2"},
+		{"denied read", func(f *GroupFacts) { f.Subnets = fact.Lacking[[]Subnet]("denied") }, "warning check-postponed", "subnet-network, instance-type-offered, node-route: denied"},
 
 		{"misnamed role", func(f *GroupFacts) { f.Profile.Value.RoleName = "node" }, "error instance-role", "The role, not the profile"},
 		{"no role", func(f *GroupFacts) { f.Profile.Value = Profile{} }, "error instance-role", "no role"},
@@ -139,23 +141,30 @@ func TestGroupRules(t *testing.T) {
 		{"PCS's own", withTemplate(func(t *Template) { t.Name = "pcs-abc-do-not-delete" }), "error template-content", "derived"},
 		{"no template", withTemplate(func(t *Template) { *t = Template{Missing: MissingTemplate} }), "error template-content", "does not exist"},
 		{"no version yet", withTemplate(func(t *Template) { *t = Template{Missing: MissingVersion} }), "warning template-content", "latest_version"},
-		{"EFA with two subnets", both(withInterfaces(nic("efa", 0, 0)), withSubnets(subnetA, subnetB)), "error template-content", "EFA"},
+		{"EFA with two subnets", together(withInterfaces(nic("efa", 0, 0)), withSubnets(subnetA, subnetB)), "error template-content", "EFA"},
 		{"groups twice", withTemplate(func(t *Template) { t.Interfaces = []Interface{nic("efa", 0, 0)} }), "error template-content", "beside"},
 		{"interface with no group", withInterfaces(Interface{}), "error template-content", ""},
-		{"no device 0", withInterfaces(nic("efa", 0, 1)), "error template-content", "primary"},
-		{"one card twice", withInterfaces(nic("efa", 0, 0), nic("efa", 0, 1)), "error template-content", "twice"},
+		{"no device 0", withInterfaces(nic("efa", 0, 1)), "error template-interfaces", "primary"},
+		{"one card twice", withInterfaces(nic("efa", 0, 0), nic("interface", 0, 0)), "error template-interfaces", "twice"},
 		{"other subnet", withInterfaces(Interface{SubnetID: "subnet-b", SecurityGroupIDs: groups}), "error template-content", "subnet-b"},
-		{"public subnet", both(withInterfaces(nic("efa", 0, 0), nic("efa", 1, 1)), func(f *GroupFacts) { f.Subnets.Value[0].PublicIPs = true }), "warning template-content", ""},
-		{"several cards", withInterfaces(nic("interface", 0, 0), nic("efa-only", 0, 1), nic("efa", 1, 1)), "", ""},
-	}
+	})
+}
+
+type groupCase struct {
+	name       string
+	edit       groupEdit
+	want, says string
+}
+
+func runGroupCases(t *testing.T, sound func() GroupFacts, tests []groupCase) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			facts := soundGroup()
+			facts := sound()
 			test.edit(&facts)
 			report := rule.Report{Findings: facts.Group.CheckArguments()}
 			facts.Check(&report)
 			ruletest.Expect(t, report, test.want, test.says)
-			for _, argument := range editedArguments(soundGroup(), facts) {
+			for _, argument := range editedArguments(sound(), facts) {
 				expectErrorsStand(t, report, argument)
 			}
 		})

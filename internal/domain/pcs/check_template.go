@@ -1,175 +1,244 @@
 package pcs
 
 import (
-	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/userdata"
+)
+
+var templateContent = rule.Register(rule.Rule{
+	ID: "template-content", Severity: rule.Error, Area: areaLaunch, Inputs: []string{ArgTemplate, ArgSubnets, ArgAMI, ArgSecurityGroups, ArgInstanceTypes},
+	Source: userGuide + "working-with_launch-templates_overview.html",
+	FiresWhen: "The launch template does not exist, or PCS or EC2 refuses it: user data that is too long or not MIME multipart; no AMI; no security " +
+		"group, or one by name or in the wrong place; EFA with several subnets; a public IP with several interfaces; CPU options or a placement " +
+		"strategy that the type lacks; a tag key that instance metadata cannot show; Elastic GPUs or accelerators. It warns of fewer cores than " +
+		"the type has, user data that may leave PCS no room, `efa-only`, instance metadata that is off, a placement group that limits launches, " +
+		"and a version or placement group that does not exist yet.",
+})
+
+const (
+	maxUserData = 16 << 10
+	// safeUserData is what users report that PCS takes. AWS gives no figure.
+	safeUserData = maxUserData - 3000
+	// maxSpreadNodes is how many instances a spread placement group holds in a zone.
+	maxSpreadNodes = 7
 )
 
 var (
-	templateContent = rule.Register(rule.Rule{
-		ID: "template-content", Severity: rule.Error, Area: areaGroups, Inputs: []string{ArgTemplate, ArgSubnets, ArgAMI},
-		Source: userGuide + "working-with_launch-templates_overview.html",
-		FiresWhen: "The launch template does not exist or breaks a PCS rule: user data that is not MIME multipart, no AMI, no security " +
-			"group or one given by name, EFA with several subnets, network interfaces that disagree with the group, Elastic GPUs " +
-			"or accelerators. It warns of a core count, of several interfaces in a public subnet, and of a version that does not exist yet.",
-	})
-	templateMarket = rule.Register(rule.Rule{
-		ID: "template-market", Severity: rule.Error, Area: areaGroups, Inputs: []string{ArgTemplate, ArgPurchaseOption},
-		Source: userGuide + "capacity-blocks-configure-cng.html",
-		FiresWhen: "The purchase option, the template's market type and its reservation target disagree. A targeted ordinary " +
-			"reservation with `ONDEMAND` passes, and so does a parked group.",
-	})
+	derivedTemplateName = regexp.MustCompile(`^(pcs-.*-do-not-delete|` + copyPrefix + `pcs_\w+|` + nodeTemplatePrefix + `pcs_\w+-.+)$`)
+	metadataTagKey      = regexp.MustCompile(`^[A-Za-z0-9+=.,_:@-]+$`)
 )
 
-var (
-	derivedTemplateName = regexp.MustCompile(`^(pcs-.*-do-not-delete|` + copyPrefix + `pcs_\w+)$`)
-	headerLine          = regexp.MustCompile(`^([\w-]+:|[ \t])`)
-	multipartHeader     = regexp.MustCompile(`(?is)(?:^|\n)content-type:\s*multipart/mixed.*?boundary="?([^"\n;]+)`)
-)
+// templateFault starts a finding on the group's template.
+func (f GroupFacts) templateFault(r *rule.Rule, problem string) rule.Finding {
+	return r.At(rule.Attr(ArgTemplate), "The launch template of %s %s", f.Group.Label(), problem)
+}
+
+func (f GroupFacts) contentFault(problem string) rule.Finding {
+	return f.templateFault(templateContent, problem)
+}
 
 func (f GroupFacts) checkTemplate(report *rule.Report) {
-	template, known := f.Template.For(report, templateContent, templateMarket)
-	if !known {
-		return
-	}
-	fault := func(problem string) rule.Finding {
-		return templateContent.At(rule.Attr(ArgTemplate), "The launch template of %s %s", f.Group.Label(), problem)
-	}
+	template, known := f.Template.For(report, f.templateRules()...)
 	switch {
+	case !known:
+		return
 	case template.Missing == MissingVersion:
-		report.Add(fault("has no such version").As(rule.Warning).
+		report.Add(f.contentFault("has no such version").As(rule.Warning).
 			Because("%s has no version %s yet. If this run adds it, refer to the template's latest_version.", template.Ref.ID, template.Ref.Version))
 		return
 	case template.Missing != "":
-		report.Add(fault("does not exist").Because("EC2 has no %s in this account and region.", template.Ref.ID))
+		report.Add(f.contentFault("does not exist").Because("EC2 has no %s in this account and region.", template.Ref.ID))
 		return
-	case derivedTemplateName.MatchString(template.Name):
-		report.Add(fault("is a derived one").Because("%s was made from another template, and goes away with its group. Use the original.", template.Name))
+	case derivedTemplateName.MatchString(template.Name) && template.Source != FromNodeTemplate:
+		report.Add(f.contentFault("is a derived one").
+			Because("%s was made for one group, and goes away with it. Use a template of your own, or %s.", template.Name, ArgNodeTemplate))
+		return
+	case template.Source == ManagedByPCS:
+		f.checkManaged(report)
 		return
 	}
 	f.checkMarket(report, template)
-	f.checkInterfaces(report, template, fault)
-
-	if template.UserData != "" && !isMultipart(template.UserData) {
-		report.Add(fault("has user data that is not MIME multipart").
-			Because("PCS merges its own parts into the user data of %s. Start it with \"MIME-Version: 1.0\" and \"Content-Type: "+
-				"multipart/mixed; boundary=...\", and make the script a text/x-shellscript part; the cloudinit_config data source does that.", template.Ref))
-	}
-	if template.AMI == "" && f.Group.AMI == fact.Is("") {
-		report.Add(fault("names no AMI").Because("Set %s on the group, or an image in %s.", ArgAMI, template.Ref))
+	f.checkGroupsPlace(report, template)
+	f.checkInterfaces(report, template)
+	f.checkUserData(report, template)
+	f.checkCPUOptions(report, template)
+	f.checkMetadata(report, template)
+	f.checkPlacementGroup(report, template)
+	if template.AMI == "" && !template.Unknown.AMI && f.Group.AMI == fact.Is("") {
+		report.Add(f.contentFault("names no AMI").Because("Set %s on the group, or an image in %s.", ArgAMI, template.Label()))
 	}
 	if template.HasElasticDevices {
-		report.Add(fault("has an Elastic GPU or inference accelerator").Because("PCS rejects both. Remove it from %s.", template.Ref))
-	}
-	if template.CoreCount > 0 {
-		report.Add(fault("sets a core count").As(rule.Warning).
-			Because("%s asks for %d cores. How PCS treats that is not documented, and topology assumes all of the type's cores.", template.Ref, template.CoreCount))
+		report.Add(f.contentFault("has an Elastic GPU or inference accelerator").Because("PCS rejects both. Remove it from %s.", template.Label()))
 	}
 }
 
-func isMultipart(userData string) bool {
-	userData = strings.ReplaceAll(userData, "\r\n", "\n")
-	var header strings.Builder
-	for line := range strings.Lines(userData) {
-		if !headerLine.MatchString(line) {
-			break
-		}
-		header.WriteString(line)
+// templateRules lists the rules that cannot run without the template's content.
+func (f GroupFacts) templateRules() []*rule.Rule {
+	rules := []*rule.Rule{templateContent, templateMarket, templateInterfaces, efaBandwidth, securityGroup, nodePorts, efaSecurityGroup}
+	if f.Group.AMI.Value == "" {
+		rules = append(rules, imageUnfit)
 	}
-	match := multipartHeader.FindStringSubmatch(header.String())
-	return match != nil && strings.Contains(strings.ToLower(header.String()), "mime-version:") && strings.Contains(userData, "--"+strings.TrimSpace(match[1]))
+	if f.Group.PurchaseOption.Value == CapacityBlock {
+		return append(rules, blockInstanceType, blockZone, blockSize, blockPlacementGroup)
+	}
+	return append(rules, reservationFit)
 }
 
-func (f GroupFacts) checkInterfaces(report *rule.Report, template Template, fault func(string) rule.Finding) {
-	interfaces := template.Interfaces
-	some := func(test func(Interface) bool) bool { return slices.ContainsFunc(interfaces, test) }
+// checkManaged judges a group whose template PCS writes.
+func (f GroupFacts) checkManaged(report *rule.Report) {
+	var lacking []string
+	if f.Group.AMI == fact.Is("") {
+		lacking = append(lacking, ArgAMI)
+	}
+	if len(f.Group.SecurityGroupIDs) == 0 {
+		lacking = append(lacking, ArgSecurityGroups)
+	}
+	if len(lacking) > 0 {
+		report.Add(templateContent.At(rule.Attr(lacking[0]), "%s has no launch template, and so needs %s", f.Group.Label(), strings.Join(lacking, " and ")).
+			Because("With neither %s nor %s, PCS writes a template from the group's AMI and security groups.", ArgNodeTemplate, ArgTemplate))
+	}
+	if option := f.Group.PurchaseOption.Value; option == CapacityBlock || option == Interruptible {
+		report.Add(templateMarket.At(rule.Attr(ArgPurchaseOption), "%s needs a launch template for %s", f.Group.Label(), option).
+			Because("A template that PCS manages cannot target a reservation. Add %s.", ArgNodeTemplate))
+	}
+}
+
+// checkGroupsPlace checks that security groups are given, by id, and in the one place where PCS takes them.
+func (f GroupFacts) checkGroupsPlace(report *rule.Report, template Template) {
+	interfaces, name := template.Interfaces, template.Label()
 	switch {
 	case len(template.SecurityGroupNames) > 0:
-		report.Add(fault("gives security groups by name").Because("PCS takes ids only. Replace %s with ids.", strings.Join(template.SecurityGroupNames, ", ")))
-	case len(interfaces) > 0 && len(template.SecurityGroupIDs) > 0:
-		report.Add(fault("has security groups beside network interfaces").Because("Move the groups of %s into each interface.", template.Ref))
-	case some(func(nic Interface) bool { return len(nic.SecurityGroupIDs) == 0 }):
-		report.Add(fault("has a network interface with no security group").Because("Give each interface of %s its groups.", template.Ref))
-	case len(interfaces) == 0 && len(template.SecurityGroupIDs) == 0:
-		report.Add(fault("has no security group").Because("Add one to %s that lets the nodes reach the cluster.", template.Ref))
-	}
-	if len(interfaces) == 0 {
-		return
-	}
-	if !some(func(nic Interface) bool { return nic.Device == 0 }) {
-		report.Add(fault("has no primary network interface").Because("One interface of %s needs device index 0.", template.Ref))
-	}
-	if card, shared := sharedCard(interfaces); shared {
-		report.Add(fault(fmt.Sprintf("uses network card %d twice", card)).Because("Give each interface of %s its own network card index.", template.Ref))
-	}
-	subnets, allKnown := f.Group.SubnetIDs.Values()
-	stray := slices.IndexFunc(interfaces, func(nic Interface) bool { return nic.SubnetID != "" && !slices.Contains(subnets, nic.SubnetID) })
-	switch {
-	case len(f.Group.SubnetIDs) > 1 && some(func(nic Interface) bool { return strings.HasPrefix(nic.Type, "efa") }):
-		report.Add(fault("uses EFA, and the group has several subnets").Because("EFA traffic cannot leave a subnet. Keep one entry in %s.", ArgSubnets))
-	case allKnown && stray >= 0:
-		report.Add(fault("names another subnet").
-			Because("An interface of %s is in %s, and the group has %s. Make them agree.", template.Ref, interfaces[stray].SubnetID, strings.Join(subnets, ", ")))
-	case len(interfaces) > 1 && slices.ContainsFunc(f.Subnets.Value, func(subnet Subnet) bool { return subnet.PublicIPs }):
-		report.Add(fault("has several interfaces in a public subnet").As(rule.Warning).
-			Because("EC2 gives such an instance no public address, so it may never reach PCS. Use a private subnet with a NAT gateway or a VPC endpoint."))
+		report.Add(f.contentFault("gives security groups by name").Because("PCS takes ids only. Replace %s with ids.", strings.Join(template.SecurityGroupNames, ", ")))
+	case template.Unknown.Interfaces:
+	case len(interfaces) > 0 && f.Group.SecurityGroupIDs.SurelyNotEmpty():
+		report.Add(f.contentFault("has network interfaces, and the group has its own security groups").
+			Because("PCS refuses the two together. Give each interface of %s its groups, and set %s = [] on the group.", name, ArgSecurityGroups))
+	case len(interfaces) > 0 && template.SecurityGroupIDs.SurelyNotEmpty():
+		report.Add(f.contentFault("has security groups beside network interfaces").Because("Move the groups of %s into each interface.", name))
+	case slices.ContainsFunc(interfaces, func(nic Interface) bool { return len(nic.SecurityGroupIDs) == 0 }):
+		report.Add(f.contentFault("has a network interface with no security group").Because("Give each interface of %s its groups.", name))
+	case len(interfaces)+len(template.SecurityGroupIDs)+len(f.Group.SecurityGroupIDs) == 0:
+		report.Add(f.contentFault("has no security group").
+			Because("Add one that lets the nodes reach the cluster, to %s or to the group's %s.", name, ArgSecurityGroups))
 	}
 }
 
-// sharedCard lets an EFA-only device sit beside an ordinary one, as EC2 does.
-func sharedCard(interfaces []Interface) (int, bool) {
-	for i, nic := range interfaces {
-		for _, earlier := range interfaces[:i] {
-			if nic.Card == earlier.Card && (nic.Device == earlier.Device || (nic.Type == "efa-only") == (earlier.Type == "efa-only")) {
-				return nic.Card, true
-			}
+func (f GroupFacts) checkUserData(report *rule.Report, template Template) {
+	const shorten = "Move the work into lifecycle_actions, or into the AMI."
+	switch size := len(template.UserData); {
+	case size == 0:
+	case userdata.IsGzip(template.UserData):
+		report.Add(f.contentFault("has gzipped user data").
+			Because("PCS merges its own parts into the user data of %s, which must be plain MIME multipart. In cloudinit_config, set gzip = false.", template.Label()))
+	case !userdata.IsMultipart(template.UserData):
+		report.Add(f.contentFault("has user data that is not MIME multipart").
+			Because("PCS merges its own parts into the user data of %s. Start it with \"MIME-Version: 1.0\" and \"Content-Type: multipart/mixed; "+
+				"boundary=...\", and make the script a text/x-shellscript part. The cloudinit_config data source does that with gzip = false, and so does %s.",
+				template.Label(), ArgNodeTemplate))
+	case size > maxUserData:
+		report.Add(f.contentFault("has too much user data").Because("It has %d bytes, and EC2 takes %d. %s", size, maxUserData, shorten))
+	case size > safeUserData:
+		report.Add(f.contentFault("may leave PCS no room in its user data").As(rule.Warning).
+			Because("It has %d bytes. PCS adds its own within EC2's %d, and users report a limit of %d, which AWS does not confirm. %s",
+				size, maxUserData, safeUserData, shorten))
+	}
+}
+
+func (f GroupFacts) checkCPUOptions(report *rule.Report, template Template) {
+	cores, threads, name := template.CoreCount, template.ThreadsPerCore, template.Label()
+	for _, capabilities := range f.Capabilities.Value {
+		switch instanceType := capabilities.InstanceType; {
+		case cores > 0 && len(capabilities.ValidCores) == 0:
+			report.Add(f.contentFault("has CPU options that "+instanceType+" does not take").Because("EC2 would refuse each launch. Remove the CPU options from %s.", name))
+		case cores > 0 && !slices.Contains(capabilities.ValidCores, cores):
+			report.Add(f.contentFault("has a core count that "+instanceType+" does not take").
+				Because("It is %d, and EC2 takes %s. Remove it from %s to get all the cores.", cores, joinCounts(capabilities.ValidCores), name))
+		case threads > 0 && !slices.Contains(capabilities.ValidThreads, threads) && !template.Unknown.CoreCount:
+			report.Add(f.contentFault("has a thread count that "+instanceType+" does not take").As(rule.Warning).
+				Because("PCS turns SMT off by itself, but users report failed launches with it. Remove the CPU options from %s.", name))
+		default:
+			continue
+		}
+		return
+	}
+	for _, spec := range f.Types.Specs.Value {
+		if cores > 0 && cores < spec.Cores {
+			report.Add(f.contentFault("turns cores off").As(rule.Warning).
+				Because("It asks for %d of the %d cores of %s. How PCS treats that is not documented: if it tells Slurm of them all, the nodes do not register. "+
+					"Remove the core count from %s, or try one node first.", cores, spec.Cores, spec.Name, name))
+			return
 		}
 	}
-	return 0, false
 }
 
-func (f GroupFacts) checkMarket(report *rule.Report, template Template) {
-	option := f.Group.PurchaseOption.Value
-	if !f.Group.PurchaseOption.Known {
+func joinCounts(counts []int) string {
+	texts := make([]string, len(counts))
+	for i, count := range counts {
+		texts[i] = strconv.Itoa(count)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (f GroupFacts) checkMetadata(report *rule.Report, template Template) {
+	if template.MetadataDisabled {
+		report.Add(f.contentFault("turns instance metadata off").As(rule.Warning).
+			Because("A node gets its role's credentials there, and is unlikely to register without them. Enable the endpoint in %s.", template.Label()))
+	}
+	if !template.TagsInMetadata {
 		return
 	}
-	finding := templateMarket.At(rule.Attr(ArgTemplate), "The launch template of %s does not suit %s", f.Group.Label(), option)
-	needed := map[PurchaseOption]string{CapacityBlock: MarketCapacityBlock, Interruptible: MarketInterruptible}[option]
-	target := template.ReservationID + template.ReservationGroup
-	switch {
-	case option == CapacityBlock && template.MarketType == "" && target == "":
-		// The group is parked until an association links it.
-	case option == Spot && template.MarketType == "spot" && target == "":
-		report.Add(finding.As(rule.Warning).Because("%s has the market type spot, which PCS does not document. The purchase option is enough.", template.Ref))
-	case template.MarketType != needed && template.MarketType == "":
-		report.Add(finding.Because("%s has no market type. Set its market type to %s, and target one reservation.", template.Ref, needed))
-	case template.MarketType != needed:
-		report.Add(finding.Because("%s has the market type %s. Remove that, or set %s to match.", template.Ref, template.MarketType, ArgPurchaseOption))
-	case needed != "" && target == "", option == Interruptible && template.ReservationID == "":
-		report.Add(finding.Because("%s has the market type %s but does not target a reservation by its id.", template.Ref, needed))
-	case option == Spot && target != "":
-		report.Add(finding.Because("%s targets %s, which Spot instances cannot use. Remove the target, or use ONDEMAND.", template.Ref, target))
-	case option != CapacityBlock && template.ReservationID != "":
-		f.checkTargetKind(report, finding, template)
+	for _, key := range slices.Sorted(maps.Keys(template.InstanceTags)) {
+		if !metadataTagKey.MatchString(key) || slices.Contains([]string{".", "..", "_index"}, key) {
+			report.Add(f.contentFault("has a tag that instance metadata cannot show").
+				Because("With tags in metadata, EC2 refuses to launch with the key %q. Use letters, digits and + - = . , _ : @, or turn instance_metadata_tags off.", key))
+			return
+		}
 	}
 }
 
-func (f GroupFacts) checkTargetKind(report *rule.Report, finding rule.Finding, template Template) {
-	reservation, known := f.Targeted.For(report, templateMarket)
-	switch {
-	case !known:
-	case reservation.Dead():
-		report.Add(finding.Because("%s targets %s, which is %s. No node could launch.", template.Ref, reservation.ID, reservation.State))
-	case reservation.IsBlock:
-		report.Add(finding.Because("%s targets the Capacity Block %s. Set %s = %q and the market type %s.",
-			template.Ref, reservation.ID, ArgPurchaseOption, CapacityBlock, MarketCapacityBlock))
-	case reservation.Interruptible != (f.Group.PurchaseOption.Value == Interruptible):
-		report.Add(finding.Because("%s targets %s. An interruptible reservation needs %s and the market type %s; an ordinary one needs ONDEMAND and none.",
-			template.Ref, reservation.ID, Interruptible, MarketInterruptible))
+// A group on a Capacity Block takes no placement group at all, which block-placement-group reports.
+func (f GroupFacts) checkPlacementGroup(report *rule.Report, template Template) {
+	if f.Group.PurchaseOption.Value == CapacityBlock {
+		return
 	}
+	strategy, known := f.PlacementStrategy.For(report, templateContent)
+	if !known {
+		return
+	}
+	name := template.PlacementGroup
+	for _, capabilities := range f.Capabilities.Value {
+		if strategy != "" && len(capabilities.PlacementStrategies) > 0 && !slices.Contains(capabilities.PlacementStrategies, strategy) {
+			report.Add(f.contentFault("has a placement group that "+capabilities.InstanceType+" cannot join").
+				Because("%s is a %s group, and the type takes %s. Use such a group, or none.", name, strategy, strings.Join(capabilities.PlacementStrategies, " or ")))
+			return
+		}
+	}
+	switch zones := len(zonesOf(f.Subnets.Value)); {
+	case strategy == "":
+		report.Add(f.contentFault("has a placement group that does not exist").As(rule.Warning).
+			Because("EC2 has no %s in this account and region. If this run creates it, refer to that resource's id, so that it comes first.", name))
+	case strategy == "cluster" && zones > 1:
+		report.Add(f.contentFault("has a cluster placement group, and the group spans zones").As(rule.Warning).
+			Because("%s stays in the zone of its first instance, so launches in the others fail. Keep the subnets of one zone.", name))
+	case strategy == "spread" && zones > 0 && f.Group.Max.Value > maxSpreadNodes*zones:
+		report.Add(f.contentFault("has a spread placement group that is too small").As(rule.Warning).
+			Because("%s holds %d instances in each zone, which is %d of the group's %d. Use a partition group, or none.", name, maxSpreadNodes, maxSpreadNodes*zones, f.Group.Max.Value))
+	}
+}
+
+func zonesOf(subnets []Subnet) map[string]bool {
+	zones := map[string]bool{}
+	for _, subnet := range subnets {
+		if !subnet.Missing {
+			zones[subnet.Zone] = true
+		}
+	}
+	return zones
 }

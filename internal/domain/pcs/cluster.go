@@ -40,11 +40,18 @@ type Cluster struct {
 
 // ClusterOptions are the single values in a cluster's Slurm configuration.
 type ClusterOptions struct {
-	IdleSeconds    int
-	AccountingMode string
-	PurgeDays      int
-	RESTMode       string
+	IdleSeconds     int
+	AccountingMode  string
+	PurgeDays       int
+	RESTMode        string
+	JobSubmitPlugin JobSubmitPlugin
 }
+
+// JobSubmitPlugin is a Starlark script that the controller runs on each job. The zero value is none.
+type JobSubmitPlugin struct{ Name, Location, S3VersionID, Checksum string }
+
+// Exists reports whether p describes a plugin.
+func (p JobSubmitPlugin) Exists() bool { return p != JobSubmitPlugin{} }
 
 // Endpoint is where one of a cluster's daemons listens.
 type Endpoint struct {

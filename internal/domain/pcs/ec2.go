@@ -7,64 +7,6 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 )
 
-// The market types that launch templates need for reservations.
-const (
-	MarketCapacityBlock = "capacity-block"
-	MarketInterruptible = "interruptible-capacity-reservation"
-)
-
-// Template is the part of a launch template version that rules judge.
-type Template struct {
-	// Ref has the version's number, even if it was asked for by an alias.
-	Ref TemplateRef
-	// Missing says what EC2 does not have: MissingTemplate, MissingVersion, or nothing.
-	Missing     string
-	Name        string
-	Description string
-
-	AMI                string
-	InstanceType       string
-	UserData           string
-	CoreCount          int
-	SecurityGroupIDs   []string
-	SecurityGroupNames []string
-	Interfaces         []Interface
-	HasElasticDevices  bool
-
-	MarketType       string
-	ReservationID    string
-	ReservationGroup string
-	PlacementGroup   string
-	Tenancy          string
-	Zone             string
-}
-
-// The values of Template.Missing.
-const (
-	MissingTemplate = "template"
-	MissingVersion  = "version"
-)
-
-// TargetsBlock reports whether the template is wired to a Capacity Block, or meant to be.
-func (t Template) TargetsBlock() bool { return t.MarketType == MarketCapacityBlock }
-
-// Interface is one of a template's network interfaces.
-type Interface struct {
-	Type             string
-	Card, Device     int
-	SubnetID         string
-	SecurityGroupIDs []string
-}
-
-// Subnet is a VPC subnet. One that EC2 does not have is Missing, and has only an ID.
-type Subnet struct {
-	ID           string
-	Missing      bool
-	VPC          string
-	Zone, ZoneID string
-	PublicIPs    bool
-}
-
 // Instance is a running EC2 instance.
 type Instance struct {
 	ID, Type, Zone      string
@@ -76,8 +18,8 @@ type Instance struct {
 type Profile struct {
 	Missing bool
 	// RoleName is empty if the profile has no role.
-	RoleName, RolePath string
-	Created            time.Time
+	RoleName, RolePath, RoleARN string
+	Created                     time.Time
 }
 
 // The states of a reservation that the provider tells apart.

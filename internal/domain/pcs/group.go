@@ -2,6 +2,7 @@ package pcs
 
 import (
 	"slices"
+	"strings"
 )
 
 // PurchaseOption is how a group's instances are bought.
@@ -37,6 +38,12 @@ type Group struct {
 	// IdleSeconds is zero where the cluster's value applies.
 	IdleSeconds int
 	Lifecycle   Lifecycle
+	// SecurityGroupIDs is PCS's own member, which replaces the template's groups.
+	SecurityGroupIDs []string
+	SSHKeyName       string
+	Health           HealthChecks
+	// NodeTemplate, in a desired group, is a template for the write to make. It takes the place of Template.
+	NodeTemplate *NodeTemplate
 	// Copy is set when Template is the provider's copy of the user's template.
 	Copy TemplateCopy
 }
@@ -99,7 +106,8 @@ func (g Group) SameConfiguration(other Group) bool {
 	}
 	return g.SameCapacity(other.Capacity) && g.Copy == other.Copy && g.ProfileARN == other.ProfileARN &&
 		g.AMI == other.AMI && g.PurchaseOption == other.PurchaseOption && g.SpotStrategy == other.SpotStrategy &&
-		g.IdleSeconds == other.IdleSeconds && g.Lifecycle.Equal(other.Lifecycle) && g.Custom.Equal(other.Custom)
+		g.IdleSeconds == other.IdleSeconds && g.Lifecycle.Equal(other.Lifecycle) && g.Custom.Equal(other.Custom) &&
+		SameMembers(g.SecurityGroupIDs, other.SecurityGroupIDs) && g.SSHKeyName == other.SSHKeyName && g.Health == other.Health
 }
 
 // InheritsIdleTime reports whether the group's idle time may be just its cluster's, which PCS may show in its place.
@@ -111,6 +119,8 @@ func (g Group) InheritsIdleTime(cluster Cluster) bool {
 func SameMembers(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
+
+func joinNames(names []string) string { return strings.Join(names, ", ") }
 
 // Without returns a list without some of its members.
 func Without(list []string, members ...string) []string {

@@ -15,16 +15,28 @@ type PlannedGroup struct {
 	Min, Max, IdleSeconds         fact.Of[int]
 	ProfileARN, AMI, SpotStrategy fact.Of[string]
 	Template                      fact.Of[TemplateRef]
-	PurchaseOption                fact.Of[PurchaseOption]
+	// Content is the template's, where the configuration supplies it. Otherwise EC2 is asked for Template.
+	Content        fact.Of[Template]
+	PurchaseOption fact.Of[PurchaseOption]
+	// SecurityGroupIDs is PCS's own member.
+	SecurityGroupIDs fact.List
+	// Health holds the checks that are known to be on.
+	Health       HealthChecks
+	HasLifecycle bool
 }
 
 // Planned returns a desired group with every argument known.
 func (g Group) Planned() PlannedGroup {
+	var content fact.Of[Template]
+	if !g.Template.Exists() {
+		content = fact.Is(Template{Source: ManagedByPCS})
+	}
 	return PlannedGroup{
-		Object: g.Object, InstanceTypes: fact.ListOf(g.InstanceTypes...), SubnetIDs: fact.ListOf(g.SubnetIDs...),
+		Object: g.Object, Content: content, InstanceTypes: fact.ListOf(g.InstanceTypes...), SubnetIDs: fact.ListOf(g.SubnetIDs...),
 		Min: fact.Is(g.Min), Max: fact.Is(g.Max), IdleSeconds: fact.Is(g.IdleSeconds),
 		ProfileARN: fact.Is(g.ProfileARN), AMI: fact.Is(g.AMI), SpotStrategy: fact.Is(g.SpotStrategy),
 		Template: fact.Is(g.Template), PurchaseOption: fact.Is(g.PurchaseOption),
+		SecurityGroupIDs: fact.ListOf(g.SecurityGroupIDs...), Health: g.Health, HasLifecycle: !g.Lifecycle.Empty(),
 	}
 }
 
@@ -41,7 +53,9 @@ type PlannedCluster struct {
 	Size                     fact.Of[Size]
 	Version                  fact.Of[slurm.Version]
 	SubnetID                 fact.Of[string]
+	SecurityGroupIDs         fact.List
 	AccountingMode, RESTMode fact.Of[string]
+	HasJobSubmitPlugin       bool
 }
 
 // Planned returns the cluster with every argument known.
@@ -49,6 +63,7 @@ func (c Cluster) Planned() PlannedCluster {
 	return PlannedCluster{
 		Object: c.Object, Size: fact.Is(c.Size), Version: fact.Is(c.Version), SubnetID: fact.Is(c.SubnetID),
 		AccountingMode: fact.Is(c.Options.AccountingMode), RESTMode: fact.Is(c.Options.RESTMode),
+		SecurityGroupIDs: fact.ListOf(c.SecurityGroupIDs...), HasJobSubmitPlugin: c.Options.JobSubmitPlugin.Exists(),
 	}
 }
 

@@ -24,6 +24,8 @@ const (
 	tagWantedTemplate = TagPrefix + "wanted-template"
 	tagBlockOwner     = TagPrefix + "block-owner"
 	tagBlockID        = TagPrefix + "block-id"
+	// tagNodeTemplate is the version of its node template that the provider last gave a group.
+	tagNodeTemplate = TagPrefix + "node-template"
 )
 
 // TagCreateToken is on an object from its create call until it is ready. It proves whose create made the object.

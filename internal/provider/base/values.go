@@ -1,6 +1,8 @@
 package base
 
 import (
+	"context"
+
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -10,6 +12,12 @@ import (
 
 // Known reports whether a value is neither null nor unknown. It does not look inside a collection.
 func Known(value attr.Value) bool { return !value.IsNull() && !value.IsUnknown() }
+
+// FullyKnown reports whether nothing in a value is unknown. A null value is fully known.
+func FullyKnown(value attr.Value) bool {
+	raw, err := value.ToTerraformValue(context.Background())
+	return err == nil && raw.IsFullyKnown()
+}
 
 // Collection is a list or a set.
 type Collection interface {

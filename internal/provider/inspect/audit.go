@@ -63,6 +63,7 @@ func (i *Inspector) Audit(ctx context.Context, client *awscloud.Client, nameOrID
 		if target != live.Version && cluster.Cluster.Accounting().Value {
 			auditor.CheckQueuesOnUpdate(ctx, report, cluster, live.Version)
 		}
+		auditor.CheckControllerNetwork(ctx, report, live.Planned())
 		auditor.CheckCapacity(ctx, report, cluster, Parent{}, 0)
 	})
 	for _, remote := range groups {
@@ -85,9 +86,15 @@ func (i *Inspector) auditGroup(ctx context.Context, report *rule.Report, cluster
 	if desired.InheritsIdleTime(live) {
 		desired.IdleSeconds = 0
 	}
-	facts := i.GroupFacts(ctx, desired.Planned(), cluster, cluster.Versions.Of, true)
+	planned := desired.Planned()
+	if template := i.TemplateOf(ctx, planned); template.Known && desired.OnNodeTemplate() && template.Value.Missing == "" {
+		template.Value.Source = pcs.FromNodeTemplate
+		planned.Content = template
+	}
+	facts := i.GroupFacts(ctx, planned, cluster, cluster.Versions.Of, everything)
 	report.Add(facts.Group.CheckArguments()...)
 	facts.Check(report)
+	i.CheckQuotas(ctx, report, cluster, facts)
 	facts.Node().Check(report)
 	facts.Node().CheckTopologyChange(report, live.Version)
 	remote.CheckParked(report)
@@ -102,6 +109,7 @@ func (i *Inspector) auditGroup(ctx context.Context, report *rule.Report, cluster
 	} else {
 		i.CheckDirectLink(ctx, report, link, facts.Template.Value)
 	}
+	facts.Types = facts.Types.WithCores(facts.Template.Value.CoreCount)
 	topology, _ := facts.Node().Topology()
 	return topology
 }

@@ -47,7 +47,11 @@ func (i *Inspector) CheckLink(ctx context.Context, report *rule.Report, link Lin
 	}
 	if link.Group.Known {
 		facts.Max = group.Max
-		facts.Subnets, facts.Template = i.subnets(ctx, group.SubnetIDs), i.Template(ctx, group.Template.Value)
+		facts.Subnets, facts.Template = i.subnets(ctx, group.SubnetIDs), i.TemplateOf(ctx, group)
+		if !group.Template.Known {
+			// The group itself says that its template is not known yet.
+			facts.Template.Why = ""
+		}
 		facts.Others = i.otherShares(ctx, link, facts)
 	} else if facts.Block.Known {
 		facts.Max.Why, facts.Subnets.Why, facts.Template.Why = link.Group.Why, link.Group.Why, link.Group.Why

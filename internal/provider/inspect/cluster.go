@@ -48,11 +48,6 @@ func (i *Inspector) CheckCapacity(ctx context.Context, report *rule.Report, clus
 	cluster.Cluster.CheckCapacity(report, shares, overlap)
 }
 
-// CheckControllerSubnet checks the subnet of a cluster.
-func (i *Inspector) CheckControllerSubnet(ctx context.Context, report *rule.Report, cluster pcs.PlannedCluster) {
-	cluster.CheckSubnet(report, i.subnets(ctx, fact.List{cluster.SubnetID}))
-}
-
 // CheckUpgrade judges every live group of a cluster under its next version. It reports whether it could.
 func (i *Inspector) CheckUpgrade(ctx context.Context, report *rule.Report, cluster Parent, from slurm.Version) bool {
 	live, known := i.liveGroups(ctx, cluster).For(report, slurm.UpgradeRules()...)

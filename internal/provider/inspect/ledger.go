@@ -187,6 +187,21 @@ func (l *Ledger) eachGroup(cluster string, visit func(*Parent)) {
 	}
 }
 
+// countAdded counts the planned objects of a kind that come on top of the live ones. Cluster is empty for clusters.
+// A replacement under a generated name may overlap its predecessor, and so counts.
+func (l *Ledger) countAdded(kind pcs.Kind, cluster string, live []pcs.Object) (count int) {
+	defer l.lock()()
+	for _, entry := range l.entries {
+		takesPlace := func(object pcs.Object) bool {
+			return object.Name == entry.Object.Name || object.ID == entry.Replaces && entry.Object.NamePrefix == ""
+		}
+		if entry.Key.Kind == kind && (kind == pcs.KindCluster || entry.Key.Cluster == cluster) && entry.Creating && !entry.applied && !slices.ContainsFunc(live, takesPlace) {
+			count++
+		}
+	}
+	return count
+}
+
 // Claim records a claim on a field, unless a rival has one, which it then returns.
 func (l *Ledger) Claim(parent Parent, field slurm.Field, claim Claim) (rival Claim, taken bool) {
 	if parent.Key.Incomplete() {

@@ -1,7 +1,6 @@
 package pcsres_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ func (w *workspace) buildEstate() estate {
 			c.Slurm.Settings, c.Tags = awssim.Settings{"MinJobAge": "60"}, awssim.Tags{"site": "north"}
 		}),
 		group: w.aws.AddGroup("main", "cfd", func(g *awssim.Group) {
-			g.Scaling.Max, g.PurchaseOption, g.HealthChecks = 16, awssim.Spot, json.RawMessage(`{"enabled":true}`)
+			g.Scaling.Max, g.PurchaseOption, g.SSHKeyName = 16, awssim.Spot, "ops"
 			g.Slurm.Settings = awssim.Settings{"Sockets": "24", "Parameters": "l3cache_as_socket"}
 		}),
 		queue: w.aws.AddQueue("main", "batch", "cfd"),
@@ -69,7 +68,7 @@ func TestImportedSettingsAreNeverClearedByLeavingThemOut(t *testing.T) {
 
 	w.with(group("cfd", bare, args{"max_instance_count": "20"})).Converge().Quiet()
 	after := w.groupIn("main", "cfd")
-	equal(t, "what the update was not about", pairs(after.Slurm.Settings)+string(after.HealthChecks), l3Pairs+`{"enabled":true}`)
+	equal(t, "what the update was not about", pairs(after.Slurm.Settings)+after.SSHKeyName, l3Pairs+"ops")
 }
 
 func TestImportRefusesClearly(t *testing.T) {

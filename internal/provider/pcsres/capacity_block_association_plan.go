@@ -111,7 +111,7 @@ func (m *associationModel) checkOneBlock(ctx context.Context, p *planner, group 
 	name, id := group.Label(), m.ReservationID.ValueString()
 	tags := group.Object.Tags
 	// On a group that is not planned here, a template with a block may be an outside edit, which apply undoes.
-	own := p.Template(ctx, group.Group.Template.Value).Value
+	own := p.TemplateOf(ctx, group.Group).Value
 	if rival, taken := p.Ledger.ClaimBlock(group, inspect.Claim{Owner: p.private.Old.Owner, ReservationID: id, Policy: p.policy(&m.commonModel)}); taken {
 		p.report.Add(pcs.SecondBlock(name, rival.ReservationID, id).With(rival.Policy))
 	} else if own.TargetsBlock() && (group.Planned || tags.BlockOwner() == "") {

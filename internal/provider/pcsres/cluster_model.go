@@ -20,6 +20,7 @@ type clusterModel struct {
 	IdleSeconds      types.Int64  `tfsdk:"scale_down_idle_seconds"`
 	Accounting       types.Object `tfsdk:"accounting"`
 	REST             types.Object `tfsdk:"slurm_rest"`
+	Plugin           types.Object `tfsdk:"job_submit_plugin"`
 	SlurmSettings    types.Map    `tfsdk:"slurm_settings"`
 	SlurmdbdSettings types.Map    `tfsdk:"slurmdbd_settings"`
 	CgroupSettings   types.Map    `tfsdk:"cgroup_settings"`
@@ -43,6 +44,7 @@ func (m *clusterModel) toCluster() pcs.Cluster {
 		Options: pcs.ClusterOptions{
 			IdleSeconds: intOf(m.IdleSeconds), AccountingMode: memberText(m.Accounting, "mode"),
 			PurgeDays: intOf(member[types.Int64](m.Accounting, purgeDays)), RESTMode: memberText(m.REST, "mode"),
+			JobSubmitPlugin: pluginOf(m.Plugin),
 		},
 	}
 }
@@ -50,7 +52,7 @@ func (m *clusterModel) toCluster() pcs.Cluster {
 func (m *clusterModel) toPlanned() pcs.PlannedCluster {
 	return pcs.PlannedCluster{
 		Object: m.object(pcs.KindCluster, m.settings()), Size: stringFact[pcs.Size](m.Size), Version: versionFact(m.SlurmVersion),
-		SubnetID:       stringFact[string](m.SubnetID),
+		SubnetID: stringFact[string](m.SubnetID), SecurityGroupIDs: listFact(m.SecurityGroupIDs), HasJobSubmitPlugin: pluginOf(m.Plugin).Exists(),
 		AccountingMode: stringFact[string](memberString(m.Accounting, "mode")), RESTMode: stringFact[string](memberString(m.REST, "mode")),
 	}
 }
@@ -77,6 +79,9 @@ func (m *clusterModel) fromCluster(cluster pcs.Cluster, adopting bool) {
 	}
 	m.IdleSeconds = number(cluster.Options.IdleSeconds)
 	m.Accounting, m.REST = accountingValue(cluster.Options.AccountingMode, cluster.Options.PurgeDays), restValue(cluster.Options.RESTMode)
+	if pluginOf(m.Plugin) != cluster.Options.JobSubmitPlugin {
+		m.Plugin = pluginValue(cluster.Options.JobSubmitPlugin)
+	}
 	m.AuthKey, m.JWTKey = secretValue(cluster.AuthKey), secretValue(cluster.JWTKey)
 	m.Endpoints = listOf(endpointType, cluster.Endpoints, func(endpoint pcs.Endpoint) attr.Value {
 		return objectOf(endpointType, map[string]attr.Value{

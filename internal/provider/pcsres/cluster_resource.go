@@ -62,10 +62,14 @@ func (r *clusterResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	plan.planTags(p)
 	if state != nil {
 		plan.settings().planInline(config.settings(), state.settings(), p.private.Inline)
+		plan.Plugin = configuredOr(config.Plugin, state.Plugin)
 		p.private.Old = predecessor{ID: state.ID.ValueString(), Name: state.Name.ValueString()}
 	}
 	if state == nil || p.compareWithState(ctx, plan, clusterReplacedBy...) {
-		state = nil
+		if state != nil && config.Plugin.IsNull() && pluginOf(state.Plugin).Exists() {
+			pcs.CheckDropped(&p.report, state.toCluster().Object, []string{objectArgument(pcs.ArgJobSubmitPlugin, state.Plugin)})
+		}
+		state, plan.Plugin = nil, config.Plugin
 		plan.planNew()
 		plan.settings().planInline(config.settings(), settingsArguments{}, nil)
 	} else {
@@ -107,8 +111,8 @@ func (m *clusterModel) check(ctx context.Context, p *planner, config, prior *clu
 	if old, replacing := p.replaced(pcs.KindCluster); replacing {
 		p.CheckDeletion(ctx, &p.report, pcs.Deletion{Object: old})
 	}
-	if p.touches("subnet_id") {
-		p.CheckControllerSubnet(ctx, &p.report, cluster)
+	if prior == nil {
+		p.CheckControllerNetwork(ctx, &p.report, cluster)
 	}
 	if cluster.Version.Known {
 		slurm.CheckRelease(&p.report, m.label(), cluster.Version.Value)
@@ -125,6 +129,9 @@ func (m *clusterModel) check(ctx context.Context, p *planner, config, prior *clu
 	}
 	p.CheckRolling(ctx, &p.report, entry, slurm.Subject{Name: m.label(), Version: cluster.Version}, slurm.LevelCluster, cluster.Custom)
 	p.Record(ctx, &p.report, inspect.Parent{}, entry)
+	if prior == nil {
+		p.CheckCount(ctx, &p.report, inspect.Parent{}, pcs.KindCluster)
+	}
 
 	// An upgrade runs before any change to attached settings, so it must suit them as they are.
 	if !upgrading {

@@ -66,7 +66,7 @@ func clusterSchema() schema.Schema {
 			"subnet_id": forcesReplacement(requiredText("The controller's subnet."+replaces, isSubnetID)),
 			"security_group_ids": schema.SetAttribute{
 				MarkdownDescription: "The controller's security groups." + replaces,
-				ElementType:         types.StringType, Optional: true, Validators: setOf(matches(`sg-[0-9a-z]+`, "a security group's id")),
+				ElementType:         types.StringType, Optional: true, Validators: setOf(isSecurityGroupID),
 				PlanModifiers: []planmodifier.Set{setplanmodifier.RequiresReplace()},
 			},
 			"network_type": forcesReplacement(choice("The controller's addresses."+replaces, pcs.DefaultNetworkType, "IPV6")),
@@ -83,9 +83,10 @@ func clusterSchema() schema.Schema {
 				MarkdownDescription: "Slurm's REST API, which is off by default. Needs Slurm 25.05.",
 				Optional:            true, Computed: true, Attributes: restAttributes, Default: objectdefault.StaticValue(restValue(pcs.ModeNone)),
 			},
-			"slurm_settings":    settingsAttribute("Settings for `slurm.conf`.", true),
-			"slurmdbd_settings": settingsAttribute("Settings for `slurmdbd.conf`.", true),
-			"cgroup_settings":   settingsAttribute("Settings for `cgroup.conf`.", true),
+			pcs.ArgJobSubmitPlugin: pluginAttribute(),
+			"slurm_settings":       settingsAttribute("Settings for `slurm.conf`.", true),
+			"slurmdbd_settings":    settingsAttribute("Settings for `slurmdbd.conf`.", true),
+			"cgroup_settings":      settingsAttribute("Settings for `cgroup.conf`.", true),
 			"endpoints": schema.ListNestedAttribute{
 				MarkdownDescription: "Where the cluster's daemons listen.", Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: endpointAttributes},
 				PlanModifiers: []planmodifier.List{listplanmodifier.UseStateForUnknown()},

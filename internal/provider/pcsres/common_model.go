@@ -46,7 +46,7 @@ type commonModel struct {
 }
 
 // localArguments change nothing in the cloud.
-var localArguments = []string{"checks", "timeouts", "name_prefix", "expiry_warning"}
+var localArguments = []string{"checks", "timeouts", "name_prefix", "expiry_warning", pcs.ArgPreview}
 
 func (m *commonModel) common() *commonModel { return m }
 

@@ -16,20 +16,23 @@ var templateType = objectTypeOf(templateAttributes)
 type groupModel struct {
 	childModel
 	topologyModel
-	NamePrefix     types.String `tfsdk:"name_prefix"`
-	InstanceTypes  types.Set    `tfsdk:"instance_types"`
-	SubnetIDs      types.List   `tfsdk:"subnet_ids"`
-	Template       types.Object `tfsdk:"launch_template"`
-	ProfileARN     types.String `tfsdk:"iam_instance_profile_arn"`
-	AMI            types.String `tfsdk:"ami_id"`
-	Min            types.Int64  `tfsdk:"min_instance_count"`
-	Max            types.Int64  `tfsdk:"max_instance_count"`
-	PurchaseOption types.String `tfsdk:"purchase_option"`
-	SpotStrategy   types.String `tfsdk:"spot_allocation_strategy"`
-	IdleSeconds    types.Int64  `tfsdk:"scale_down_idle_seconds"`
-	SlurmSettings  types.Map    `tfsdk:"slurm_settings"`
-	Gres           types.List   `tfsdk:"gres"`
-	Lifecycle      types.Object `tfsdk:"lifecycle_actions"`
+	instanceModel
+	NamePrefix     types.String  `tfsdk:"name_prefix"`
+	InstanceTypes  types.Set     `tfsdk:"instance_types"`
+	SubnetIDs      types.List    `tfsdk:"subnet_ids"`
+	Template       types.Object  `tfsdk:"launch_template"`
+	Preview        types.Dynamic `tfsdk:"launch_template_preview"`
+	NodeTemplate   types.Object  `tfsdk:"node_template"`
+	ProfileARN     types.String  `tfsdk:"iam_instance_profile_arn"`
+	AMI            types.String  `tfsdk:"ami_id"`
+	Min            types.Int64   `tfsdk:"min_instance_count"`
+	Max            types.Int64   `tfsdk:"max_instance_count"`
+	PurchaseOption types.String  `tfsdk:"purchase_option"`
+	SpotStrategy   types.String  `tfsdk:"spot_allocation_strategy"`
+	IdleSeconds    types.Int64   `tfsdk:"scale_down_idle_seconds"`
+	SlurmSettings  types.Map     `tfsdk:"slurm_settings"`
+	Gres           types.List    `tfsdk:"gres"`
+	Lifecycle      types.Object  `tfsdk:"lifecycle_actions"`
 }
 
 func (m *groupModel) label() string {
@@ -44,7 +47,7 @@ func (m *groupModel) settings() settingsArguments {
 func (m *groupModel) toGroup() pcs.Group {
 	object := m.object(pcs.KindGroup, m.settings())
 	object.NamePrefix = m.NamePrefix.ValueString()
-	return pcs.Group{
+	group := pcs.Group{
 		Object: object,
 		Capacity: pcs.Capacity{
 			Min: intOf(m.Min), Max: intOf(m.Max), SubnetIDs: stringsOf(m.SubnetIDs),
@@ -57,7 +60,14 @@ func (m *groupModel) toGroup() pcs.Group {
 		SpotStrategy:   m.SpotStrategy.ValueString(),
 		IdleSeconds:    intOf(m.IdleSeconds),
 		Lifecycle:      lifecycleOf(m.Lifecycle),
+		SSHKeyName:     m.SSHKeyName.ValueString(),
+		Health:         m.health(),
+		NodeTemplate:   m.nodeTemplate(),
 	}
+	if group.NodeTemplate == nil {
+		group.SecurityGroupIDs = stringsOf(m.SecurityGroupIDs)
+	}
+	return group
 }
 
 // toPlanned is what the rules judge.
@@ -68,6 +78,15 @@ func (m *groupModel) toPlanned() pcs.PlannedGroup {
 		Min: intFact(m.Min), Max: intFact(m.Max), IdleSeconds: intFact(m.IdleSeconds),
 		ProfileARN: stringFact[string](m.ProfileARN), AMI: stringFact[string](m.AMI), SpotStrategy: stringFact[string](m.SpotStrategy),
 		PurchaseOption: stringFact[pcs.PurchaseOption](m.PurchaseOption),
+		Health:         group.Health, HasLifecycle: !group.Lifecycle.Empty(),
+	}
+	if !m.NodeTemplate.IsNull() {
+		planned.Content = m.nodeTemplateContent()
+		return planned
+	}
+	planned.SecurityGroupIDs = listFact(m.SecurityGroupIDs)
+	if m.Template.IsNull() {
+		planned.Content = fact.Is(pcs.Template{Source: pcs.ManagedByPCS})
 	}
 	if !memberString(m.Template, "id").IsUnknown() && !memberString(m.Template, "version").IsUnknown() {
 		planned.Template = fact.Is(group.Template)
@@ -75,14 +94,18 @@ func (m *groupModel) toPlanned() pcs.PlannedGroup {
 	return planned
 }
 
-// fromGroup sets the arguments that are the group's alone.
+// fromGroup sets the arguments that are the group's alone, but for the content of its node template.
 func (m *groupModel) fromGroup(desired pcs.Group) {
 	m.InstanceTypes, m.SubnetIDs = base.SetOf(desired.InstanceTypes), base.ListOf(desired.SubnetIDs)
 	m.ProfileARN, m.AMI = types.StringValue(desired.ProfileARN), base.StringOrNull(desired.AMI)
 	m.Min, m.Max, m.IdleSeconds = number(desired.Min), number(desired.Max), base.CountOrNull(desired.IdleSeconds)
 	m.PurchaseOption, m.SpotStrategy = types.StringValue(string(desired.PurchaseOption)), base.StringOrNull(desired.SpotStrategy)
 	m.Template = types.ObjectNull(templateType.AttrTypes)
-	if desired.Template.Exists() {
+	m.setInstanceMembers(desired)
+	if !desired.OnNodeTemplate() {
+		m.NodeTemplate = types.ObjectNull(nodeTemplateType.AttrTypes)
+	}
+	if desired.Template.Exists() && !desired.OnNodeTemplate() {
 		m.Template = objectOf(templateType, map[string]attr.Value{
 			"id": types.StringValue(desired.Template.ID), "version": types.StringValue(desired.Template.Version),
 		})
@@ -111,6 +134,11 @@ func (m *groupModel) read(ctx context.Context, r *reader) error {
 		}
 	}
 	m.fromGroup(desired)
+	if desired.OnNodeTemplate() {
+		if err := m.readNodeTemplate(ctx, r, desired); err != nil {
+			return err
+		}
+	}
 	m.refreshObject(r, remote.Object, m.settings())
 	if clusterKnown {
 		desired.Custom = ownSettings(remote.Object)

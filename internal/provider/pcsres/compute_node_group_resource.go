@@ -48,6 +48,9 @@ func (r *groupResource) Create(ctx context.Context, req resource.CreateRequest, 
 }
 
 func createGroup(ctx context.Context, w *writer, plan, config *groupModel) error {
+	if plan.lacksLayout() {
+		return errNoLayout
+	}
 	cluster, err := w.verifiedCluster(ctx, plan.Cluster.ValueString(), plan.label(), config.SlurmVersion, plan.SlurmVersion)
 	if err != nil {
 		return err
@@ -87,6 +90,9 @@ func (r *groupResource) Update(ctx context.Context, req resource.UpdateRequest, 
 }
 
 func updateGroup(ctx context.Context, w *writer, plan, config, state *groupModel) error {
+	if plan.lacksLayout() {
+		return errNoLayout
+	}
 	planned := plan.toGroup()
 	if _, err := w.verifiedCluster(ctx, planned.ClusterID, plan.label(), config.SlurmVersion, plan.SlurmVersion); err != nil {
 		return err
@@ -100,6 +106,21 @@ func updateGroup(ctx context.Context, w *writer, plan, config, state *groupModel
 		}
 		next := merged.toGroup()
 		next.Object = group.Object
+		// The three ways to have a template are one choice, which the plan either makes or leaves as it is now.
+		switch {
+		case w.changed.Any(pcs.ArgTemplate, pcs.ArgNodeTemplate) && planned.NodeTemplate == nil:
+			next.Template, next.NodeTemplate = planned.Template, nil
+			if !state.NodeTemplate.IsNull() {
+				next.SecurityGroupIDs = planned.SecurityGroupIDs
+			}
+		case memberString(plan.NodeTemplate, "version").IsUnknown():
+			next.NodeTemplate = planned.NodeTemplate
+		default:
+			next.Template, next.NodeTemplate = group.Template, nil
+			if planned.NodeTemplate != nil || group.OnNodeTemplate() {
+				next.SecurityGroupIDs = group.SecurityGroupIDs
+			}
+		}
 		if next.PurchaseOption != pcs.Spot {
 			next.SpotStrategy = ""
 		}
@@ -122,7 +143,7 @@ func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	group := state.toGroup()
 	err := w.guardDelete(ctx, group.Object)
 	if err == nil {
-		err = w.client.DeleteGroup(ctx, group.Ref(), group.PurchaseOption == pcs.CapacityBlock)
+		err = w.client.DeleteGroup(ctx, group)
 	}
 	if err == nil {
 		w.Ledger.MarkDeleted(group.ID)

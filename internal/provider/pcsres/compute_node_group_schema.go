@@ -31,7 +31,7 @@ func groupSchema() schema.Schema {
 	return resourceSchema(
 		"A compute node group of an AWS PCS cluster. The plan checks it against PCS's limits, and shows the topology that Slurm will be told.",
 		"The group's id, which a queue takes.", groupTimeout,
-		childAttributes(),
+		childAttributes(), instanceAttributes(),
 		topologyAttributes("What Slurm is told about each node, going by this resource's own arguments; attached settings report theirs."),
 		attributes{
 			"name": schema.StringAttribute{
@@ -54,13 +54,15 @@ func groupSchema() schema.Schema {
 				},
 			},
 			"launch_template": schema.SingleNestedAttribute{
-				MarkdownDescription: "The EC2 launch template. Required, except on an imported group whose template PCS manages. " +
+				MarkdownDescription: "An EC2 launch template of your own. With neither this nor `node_template`, PCS writes one from `ami_id` and `security_group_ids`. " +
 					"Changing it drains and replaces the nodes.",
 				Optional: true, Attributes: templateAttributes,
 			},
+			pcs.ArgPreview:      previewAttribute(),
+			pcs.ArgNodeTemplate: nodeTemplateAttribute(),
 			"iam_instance_profile_arn": requiredText("The nodes' instance profile. Its role needs a name that starts with `AWSPCS`, or the path `/aws-pcs/`.",
 				matches(`arn:aws[a-zA-Z-]{0,10}:iam::\d{12}:instance-profile/([!-~]{1,510}/)?[\w+=,.@-]{1,128}`, "an instance profile's ARN")),
-			"ami_id": optionalText("An AMI in place of the template's. Changing it drains and replaces the nodes.", matches(`ami-[a-z0-9]+`, "an AMI's id")),
+			"ami_id": optionalText("The nodes' AMI. A `launch_template` may name one in its place. Changing it drains and replaces the nodes.", matches(`ami-[a-z0-9]+`, "an AMI's id")),
 			"min_instance_count": schema.Int64Attribute{
 				MarkdownDescription: "How many nodes always run. Default: 0.",
 				Optional:            true, Computed: true, Default: int64default.StaticInt64(0), Validators: []validator.Int64{isInstanceCount},

@@ -111,7 +111,7 @@ func deleteObject(ctx context.Context, client *awscloud.Client, ref pcs.Ref) err
 	case pcs.KindQueue:
 		return client.DeleteQueue(ctx, ref)
 	case pcs.KindGroup:
-		return client.DeleteGroup(ctx, ref, false)
+		return client.DeleteGroup(ctx, pcs.Group{Object: pcs.Object{Kind: ref.Kind, ClusterID: ref.Cluster, ID: ref.Child}})
 	default:
 		return client.DeleteCluster(ctx, ref)
 	}

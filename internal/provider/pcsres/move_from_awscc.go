@@ -83,7 +83,8 @@ type awsccState struct {
 // awsccAttributes are those that a move carries over, or that the refresh after it reads again.
 var awsccAttributes = strings.Fields(`id arn name status cluster_id compute_node_group_id queue_id error_info endpoints tags slurm_configuration
 	size scheduler networking ami_id iam_instance_profile_arn subnet_ids purchase_option instance_configs custom_launch_template
-	scaling_configuration spot_options node_lifecycle_actions compute_node_group_configurations`)
+	scaling_configuration spot_options node_lifecycle_actions compute_node_group_configurations
+	launch_template_mode security_group_ids ssh_key_name instance_health_checks`)
 
 type awsccSettings []struct {
 	Name  string `json:"parameter_name"`

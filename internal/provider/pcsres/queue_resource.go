@@ -128,6 +128,9 @@ func (m *queueModel) check(ctx context.Context, p *planner, config, prior *queue
 	entry := p.ledgerEntry(&m.commonModel, cluster, queue.Object)
 	entry.Queue = queue
 	p.Record(ctx, &p.report, cluster, entry)
+	if prior == nil {
+		p.CheckCount(ctx, &p.report, cluster, pcs.KindQueue)
+	}
 
 	var had []string
 	if prior != nil {

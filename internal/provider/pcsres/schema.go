@@ -43,6 +43,7 @@ var (
 	isClusterReference = matches(idPattern+"|"+clusterNamePattern, "a cluster's name or id")
 	isChildReference   = matches(idPattern+"|"+childNamePattern, "a name or an id, not an ARN")
 	isSubnetID         = matches(`subnet-[0-9a-z]+`, "a subnet's id, such as subnet-0a1b2c3d4e5f60718")
+	isSecurityGroupID  = matches(`sg-[0-9a-z]+`, "a security group's id")
 	isInstanceType     = matches(`[a-z][a-z0-9-]*\.[a-z0-9-]+`, "an EC2 instance type in lower case, such as hpc7a.96xlarge")
 	isSlurmVersion     = matches(`\d\d\.(0[1-9]|1[0-2])`, `a Slurm release, such as "25.11"`)
 

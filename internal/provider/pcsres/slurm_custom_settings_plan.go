@@ -170,7 +170,9 @@ func (m *settingsModel) checkGroup(ctx context.Context, p *planner, subject slur
 		node.CheckTopologyChange(&p.report, version(before.SlurmVersion))
 	}
 	if group.Known || p.touches() {
-		m.planTopology(p, before, instanceTypes, versions, shown)
+		// A group that instance_types describes may not be readable until apply, when the plan must come out the same.
+		readsTemplate := p.touches(argGroupID) && m.InstanceTypes.IsNull()
+		m.planTopology(p, before, before.plannedCores(ctx, p, instanceTypes, group.Group, readsTemplate), versions, shown)
 	}
 	if !group.Known && !slices.Contains(fields, slurm.FieldGres) && p.touches() {
 		m.Topology = topology.WithUnknownAutodetect(m.Topology)

@@ -56,6 +56,17 @@ func (m *topologyModel) planVersion(p *planner, config, prior topologyModel, ver
 	p.markChanged(pcs.ArgVersion, !m.SlurmVersion.Equal(prior.SlurmVersion) || versions.Value != version(prior.SlurmVersion))
 }
 
+// recordedCores is zero where there is no topology yet.
+func (m *topologyModel) recordedCores() int { return intOf(member[types.Int64](m.Topology, "cores")) }
+
+// plannedCores leaves types the cores that the group's template does if that is new to the resource, and otherwise those that a refresh has recorded in m.
+func (m *topologyModel) plannedCores(ctx context.Context, p *planner, instanceTypes pcs.InstanceTypes, group pcs.PlannedGroup, newTemplate bool) pcs.InstanceTypes {
+	if newTemplate {
+		return p.WithTemplateCores(ctx, instanceTypes, group, 0)
+	}
+	return instanceTypes.WithCores(m.recordedCores())
+}
+
 // planTopology derives the topology. Where a fact is lacking and no input changes, the prior one stands.
 func (m *topologyModel) planTopology(p *planner, prior topologyModel, instanceTypes pcs.InstanceTypes, versions inspect.Versions, custom slurm.Custom) {
 	lacking := instanceTypes.Tentative || !instanceTypes.Specs.Known && !p.HardwareUnknown
@@ -72,7 +83,8 @@ func (m *topologyModel) refreshTopology(ctx context.Context, r *reader, cluster 
 	m.SlurmVersion = types.StringValue(cluster.Version.String())
 	facts := pcs.GroupFacts{Group: group, Version: fact.Is(cluster.Version), Types: r.Types(ctx, group.InstanceTypes)}
 	if facts.Types.Specs.Known && (!facts.Types.Tentative || !base.Known(m.Topology)) {
-		m.Topology = topology.Value(slurm.Derive(facts.Types.Specs.Value, cluster.Version, shown))
+		specs := r.WithTemplateCores(ctx, facts.Types, group, m.recordedCores()).Specs.Value
+		m.Topology = topology.Value(slurm.Derive(specs, cluster.Version, shown))
 	}
 	facts.Node().CheckTopologyChange(&r.report, before)
 }

@@ -22,7 +22,7 @@ func intFact(value types.Int64) fact.Of[int] {
 // listFact is a planned list or set of strings for the rules.
 func listFact(collection base.Collection) fact.List {
 	if collection.IsUnknown() {
-		return fact.List{{}}
+		return fact.UnknownList()
 	}
 	var list fact.List
 	for _, element := range collection.Elements() {

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
@@ -33,6 +34,9 @@ type instanceTypeModel struct {
 	L3Domains      types.Int64  `tfsdk:"l3_domains"`
 	GPUs           types.Int64  `tfsdk:"gpus"`
 	GPUModel       types.String `tfsdk:"gpu_model"`
+	NetworkCards   types.Int64  `tfsdk:"network_cards"`
+	EFASupported   types.Bool   `tfsdk:"efa_supported"`
+	MaxEFAs        types.Int64  `tfsdk:"max_efa_interfaces"`
 	Source         types.String `tfsdk:"source"`
 }
 
@@ -49,20 +53,23 @@ func (*instanceTypeDataSource) Schema(_ context.Context, _ datasource.SchemaRequ
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "The hardware of an EC2 instance type or an Azure VM size, from the provider's `hardware` and its built-in " +
-			"table. It needs no cloud, and asks EC2 only about a type that neither has. A figure that is not known is null.",
+			"table. It needs no cloud, and asks EC2 only for what neither has. A figure that is not known is null.",
 		Attributes: map[string]schema.Attribute{
-			"instance_type":    schema.StringAttribute{MarkdownDescription: "Such as `hpc7a.96xlarge` or `Standard_F72s_v2`.", Required: true},
-			"architecture":     text("Such as `x86_64` or `arm64`."),
-			"memory_mib":       count("Memory in MiB."),
-			"vcpus":            count("vCPUs."),
-			"cores":            count("Physical cores."),
-			"threads_per_core": count("Threads per core with default CPU options. PCS turns them down to 1."),
-			"sockets":          count("Physical sockets."),
-			"numa_nodes":       count("NUMA domains."),
-			"l3_domains":       count("L3 cache domains."),
-			"gpus":             count("Whole GPUs."),
-			"gpu_model":        text("The GPUs' maker and model."),
-			"source":           text("Where the figures come from, joined by `+`: `hardware`, `ec2`, or one of the [table's sources](../guides/topology.md#the-hardware-table)."),
+			"instance_type":      schema.StringAttribute{MarkdownDescription: "Such as `hpc7a.96xlarge` or `Standard_F72s_v2`.", Required: true},
+			"architecture":       text("Such as `x86_64` or `arm64`."),
+			"memory_mib":         count("Memory in MiB."),
+			"vcpus":              count("vCPUs."),
+			"cores":              count("Physical cores."),
+			"threads_per_core":   count("Threads per core with default CPU options. PCS turns them down to 1."),
+			"sockets":            count("Physical sockets."),
+			"numa_nodes":         count("NUMA domains."),
+			"l3_domains":         count("L3 cache domains."),
+			"gpus":               count("Whole GPUs."),
+			"gpu_model":          text("The GPUs' maker and model."),
+			"network_cards":      count("An EC2 type's network cards."),
+			"efa_supported":      schema.BoolAttribute{MarkdownDescription: "Whether an EC2 type has EFA.", Computed: true},
+			"max_efa_interfaces": count("How many EFAs an EC2 type takes."),
+			"source":             text("Where the figures come from, joined by `+`: `hardware`, `ec2`, or one of the [table's sources](../guides/topology.md#the-hardware-table)."),
 		},
 	}
 }
@@ -104,8 +111,18 @@ func (d *instanceTypeDataSource) Read(ctx context.Context, req datasource.ReadRe
 		GPUModel:       base.StringOrNull(spec.GPUModel),
 		Source:         types.StringValue(spec.Source),
 	}
+	if !hardware.IsAzure(name) {
+		model.setNetwork(d.Runtime.PCS.Capabilities(ctx, name))
+	}
 	if spec.GPUs != nil {
 		model.GPUs = types.Int64Value(int64(*spec.GPUs))
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func (m *instanceTypeModel) setNetwork(capabilities fact.Of[hardware.Capabilities]) {
+	if capabilities.Known {
+		m.NetworkCards, m.MaxEFAs = base.CountOrNull(len(capabilities.Value.Cards)), types.Int64Value(int64(capabilities.Value.MaxEFAs))
+		m.EFASupported = types.BoolValue(capabilities.Value.MaxEFAs > 0)
+	}
 }

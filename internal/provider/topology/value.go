@@ -1,5 +1,5 @@
 // Package topology shows hardware and Slurm topology to Terraform: the
-// `topology` attribute, the provider's functions and hpc_instance_type.
+// `topology` attribute, EFA layouts, the provider's functions and hpc_instance_type.
 package topology
 
 import (
@@ -75,7 +75,8 @@ func Planned(instanceTypes pcs.InstanceTypes, versions []slurm.Version, custom s
 		}
 	}
 	for name, member := range planned {
-		if instanceTypes.Tentative && member.IsNull() || !autodetectKnown && name == "gpu_autodetect" {
+		followsCores := instanceTypes.CoresUnknown && (name == "cores" || name == "cores_per_socket" || name == "sockets" && custom.Slurm.Get("Sockets") == "")
+		if followsCores || instanceTypes.Tentative && member.IsNull() || !autodetectKnown && name == "gpu_autodetect" {
 			planned[name] = unknownLike(member)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package awssim simulates one AWS account in one region: PCS, and the parts
-// of EC2, IAM and STS that surround it.
+// of EC2, IAM, STS and Service Quotas that surround it.
 //
 // Clients reach it over HTTP. Tests also reach it through Account's methods,
 // which act at once and without validation, as an outside edit would appear.
@@ -20,6 +20,8 @@ const (
 	EC2 = "ec2"
 	IAM = "iam"
 	STS = "sts"
+
+	ServiceQuotas = "servicequotas"
 )
 
 // Tags are a resource's tags.
@@ -54,11 +56,16 @@ type Account struct {
 	transitions []*transition
 	forced      map[string][]outcome
 
-	instanceTypes []InstanceType
-	subnets       []Subnet
-	reservations  []*Reservation
-	templates     []*Template
-	profiles      []InstanceProfile
+	instanceTypes   []InstanceType
+	subnets         []Subnet
+	reservations    []*Reservation
+	templates       []*Template
+	profiles        []InstanceProfile
+	images          []Image
+	securityGroups  []SecurityGroupSpec
+	placementGroups []PlacementGroup
+	endpoints       []endpointItem
+	vCPUQuotas      map[string]int
 	// sessions maps the access keys that AssumeRole gave out to their ARNs.
 	sessions    map[string]string
 	expiredKeys map[string]bool
@@ -85,11 +92,12 @@ func New(core *sim.Core) *Account {
 		hiddenUntil:    map[string]time.Time{},
 		extraInstances: map[string]int{},
 		instanceTypes:  catalogue(),
+		vCPUQuotas:     map[string]int{StandardVCPUQuota: defaultStandardVCPUs},
 	}
 	a.defineBehaviours()
 	a.addControlRoutes()
 	a.furnish()
-	core.Add(pcsService{a}, queryService{a})
+	core.Add(pcsService{a}, quotaService{a}, queryService{a})
 	return a
 }
 

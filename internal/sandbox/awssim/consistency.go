@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Delay hides an instance profile, subnet or launch template, given by name or id, for some real time from now.
+// Delay hides an instance profile, subnet, security group, AMI or launch template, given by name or id, for some real time from now.
 // IAM, EC2 and PCS then answer as they may for an object that was created a moment ago.
 func (a *Account) Delay(nameOrID string, length time.Duration) {
 	defer a.lock()()

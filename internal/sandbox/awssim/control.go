@@ -76,8 +76,12 @@ func (a *Account) addControlRoutes() {
 		if err := checkZones(s.Zone); err != nil {
 			return s, err
 		}
+		if !slices.Contains([]string{"", RouteNAT, RouteInternet, RouteTransit, RouteNone}, s.Route) {
+			return s, errors.New(`"route" is nat, internet, transit or none`)
+		}
 		return a.AddSubnet(s), nil
 	})
+	a.addLaunchRoutes()
 	sim.Control(a.core, http.MethodPost, "aws/instance-types", func(_ *http.Request, t InstanceType) (sim.None, error) {
 		if t.Name == "" || t.Cores < 1 || t.VCPUs < t.Cores {
 			return sim.None{}, errors.New(`an instance type needs a "name", "cores", and at least as many "vcpus"`)
@@ -116,6 +120,40 @@ func (a *Account) addControlRoutes() {
 	sim.Control(a.core, http.MethodPost, "aws/release", func(*http.Request, sim.None) (sim.None, error) {
 		a.Release()
 		return sim.None{}, nil
+	})
+}
+
+type quotaRequest struct {
+	Code  string `json:"code"`
+	VCPUs int    `json:"vcpus"`
+}
+
+// addLaunchRoutes lets a test describe what a node needs to boot and join.
+func (a *Account) addLaunchRoutes() {
+	sim.Control(a.core, http.MethodPost, "aws/images", func(_ *http.Request, in Image) (Image, error) { return a.AddImage(in), nil })
+	sim.Control(a.core, http.MethodPost, "aws/security-groups", func(_ *http.Request, in SecurityGroupSpec) (SecurityGroupSpec, error) {
+		if slices.ContainsFunc(slices.Concat(in.Inbound, in.Outbound), func(rule SecurityGroupRule) bool { return rule.Peer == "" }) {
+			return in, errors.New(`each rule needs a "peer": "self", an id or an address range`)
+		}
+		return a.AddSecurityGroup(in), nil
+	})
+	sim.Control(a.core, http.MethodPost, "aws/vpc-endpoints", func(_ *http.Request, in VPCEndpoint) (VPCEndpoint, error) {
+		a.AddVPCEndpoint(in)
+		return in, nil
+	})
+	sim.Control(a.core, http.MethodPost, "aws/placement-groups", func(_ *http.Request, in PlacementGroup) (PlacementGroup, error) {
+		if in.Name == "" {
+			return in, errors.New(`a placement group needs a "name"`)
+		}
+		a.AddPlacementGroup(in)
+		return in, nil
+	})
+	sim.Control(a.core, http.MethodPost, "aws/vcpu-quotas", func(_ *http.Request, in quotaRequest) (quotaRequest, error) {
+		if in.Code == "" || in.VCPUs < 0 {
+			return in, errors.New(`give a "code", such as ` + StandardVCPUQuota + `, and "vcpus"`)
+		}
+		a.SetVCPUQuota(in.Code, in.VCPUs)
+		return in, nil
 	})
 }
 

@@ -17,6 +17,16 @@ type InstanceType struct {
 	GPUModel     string `json:"gpu_model"`
 	// Zones sell the type. Nil means all, and an empty list none.
 	Zones []string `json:"zones"`
+	// NetworkCards is zero for a type whose network EC2 does not describe.
+	NetworkCards      int      `json:"network_cards"`
+	InterfacesPerCard int      `json:"interfaces_per_card"`
+	EFAs              int      `json:"efas"`
+	UsageClasses      []string `json:"usage_classes"`
+
+	memoryMiB                int
+	gpuMaker                 string
+	strategies               []string
+	validCores, validThreads []int
 }
 
 func (t InstanceType) soldIn(zone string) bool {
@@ -25,51 +35,9 @@ func (t InstanceType) soldIn(zone string) bool {
 
 func (t InstanceType) soldInRegion() bool { return t.Zones == nil || len(t.Zones) > 0 }
 
-func catalogue() []InstanceType {
-	const x86, arm = "x86_64", "arm64"
-	return []InstanceType{
-		{"c6a.48xlarge", x86, 192, 96, 384, 0, "", nil},
-		{"c6i.large", x86, 2, 1, 4, 0, "", nil},
-		{"c6i.xlarge", x86, 4, 2, 8, 0, "", nil},
-		{"c6i.4xlarge", x86, 16, 8, 32, 0, "", nil},
-		{"c6i.32xlarge", x86, 128, 64, 256, 0, "", nil},
-		{"c7a.48xlarge", x86, 192, 192, 384, 0, "", nil},
-		{"c7g.xlarge", arm, 4, 4, 8, 0, "", nil},
-		{"c7g.4xlarge", arm, 16, 16, 32, 0, "", nil},
-		{"c7g.16xlarge", arm, 64, 64, 128, 0, "", nil},
-		{"c7i.large", x86, 2, 1, 4, 0, "", nil},
-		{"c7i.xlarge", x86, 4, 2, 8, 0, "", nil},
-		{"c7i.4xlarge", x86, 16, 8, 32, 0, "", nil},
-		{"c7i.48xlarge", x86, 192, 96, 384, 0, "", nil},
-		{"g5.xlarge", x86, 4, 2, 16, 1, "A10G", nil},
-		{"g5.12xlarge", x86, 48, 24, 192, 4, "A10G", nil},
-		{"g5.48xlarge", x86, 192, 96, 768, 8, "A10G", nil},
-		{"g6.48xlarge", x86, 192, 96, 768, 8, "L4", nil},
-		{"hpc6a.48xlarge", x86, 96, 96, 384, 0, "", nil},
-		{TypeOnlyInZoneB, x86, 64, 64, 1024, 0, "", []string{ZoneB}},
-		{"hpc7a.12xlarge", x86, 24, 24, 768, 0, "", nil},
-		{"hpc7a.24xlarge", x86, 48, 48, 768, 0, "", nil},
-		{"hpc7a.48xlarge", x86, 96, 96, 768, 0, "", nil},
-		{"hpc7a.96xlarge", x86, 192, 192, 768, 0, "", nil},
-		{"hpc7g.16xlarge", arm, 64, 64, 128, 0, "", nil},
-		{"hpc8a.96xlarge", x86, 192, 192, 768, 0, "", nil},
-		{"m6a.48xlarge", x86, 192, 96, 768, 0, "", nil},
-		{"m6i.large", x86, 2, 1, 8, 0, "", nil},
-		{"m6i.xlarge", x86, 4, 2, 16, 0, "", nil},
-		{"m6i.4xlarge", x86, 16, 8, 64, 0, "", nil},
-		{"m6i.32xlarge", x86, 128, 64, 512, 0, "", nil},
-		{"m7i.48xlarge", x86, 192, 96, 768, 0, "", nil},
-		{"p4d.24xlarge", x86, 96, 48, 1152, 8, "A100", nil},
-		{"p4de.24xlarge", x86, 96, 48, 1152, 8, "A100", nil},
-		{"p5.4xlarge", x86, 16, 8, 256, 1, "H100", nil},
-		{"p5.48xlarge", x86, 192, 96, 2048, 8, "H100", nil},
-		{"p5e.48xlarge", x86, 192, 96, 2048, 8, "H200", nil},
-		{"p5en.48xlarge", x86, 192, 96, 2048, 8, "H200", nil},
-		{"p6-b200.48xlarge", x86, 192, 96, 2048, 8, "B200", nil},
-		{"trn1.32xlarge", x86, 128, 64, 512, 0, "", nil},
-		{TypeNotSold, x86, 128, 64, 512, 0, "", []string{}},
-	}
-}
+const nvidia = "NVIDIA"
+
+func (t InstanceType) maker() string { return cmp.Or(t.gpuMaker, nvidia) }
 
 // AddInstanceType adds a type to the catalogue, or replaces the one of that name.
 func (a *Account) AddInstanceType(t InstanceType) {
@@ -83,15 +51,32 @@ func (a *Account) instanceType(name string) (InstanceType, bool) {
 }
 
 type instanceTypeItem struct {
-	Name              string   `xml:"instanceType"`
-	SupportedInRegion bool     `xml:"supportedInRegion"`
-	Architectures     []string `xml:"processorInfo>supportedArchitectures>item"`
-	VCPUs             int      `xml:"vCpuInfo>defaultVCpus"`
-	Cores             int      `xml:"vCpuInfo>defaultCores"`
-	Threads           int      `xml:"vCpuInfo>defaultThreadsPerCore"`
-	MemoryMiB         int      `xml:"memoryInfo>sizeInMiB"`
-	Burstable         bool     `xml:"burstablePerformanceSupported"`
-	GPUInfo           *gpuInfo `xml:"gpuInfo"`
+	Name              string       `xml:"instanceType"`
+	SupportedInRegion bool         `xml:"supportedInRegion"`
+	Architectures     []string     `xml:"processorInfo>supportedArchitectures>item"`
+	VCPUs             int          `xml:"vCpuInfo>defaultVCpus"`
+	Cores             int          `xml:"vCpuInfo>defaultCores"`
+	Threads           int          `xml:"vCpuInfo>defaultThreadsPerCore"`
+	ValidCores        []int        `xml:"vCpuInfo>validCores>item"`
+	ValidThreads      []int        `xml:"vCpuInfo>validThreadsPerCore>item"`
+	MemoryMiB         int          `xml:"memoryInfo>sizeInMiB"`
+	Burstable         bool         `xml:"burstablePerformanceSupported"`
+	GPUInfo           *gpuInfo     `xml:"gpuInfo"`
+	Network           *networkInfo `xml:"networkInfo"`
+	UsageClasses      []string     `xml:"supportedUsageClasses>item"`
+	Strategies        []string     `xml:"placementGroupInfo>supportedStrategies>item"`
+}
+
+type networkInfo struct {
+	CardCount int        `xml:"maximumNetworkCards"`
+	Cards     []cardInfo `xml:"networkCards>item"`
+	HasEFA    bool       `xml:"efaSupported"`
+	EFAs      int        `xml:"efaInfo>maximumEfaInterfaces,omitempty"`
+}
+
+type cardInfo struct {
+	Index      int `xml:"networkCardIndex"`
+	Interfaces int `xml:"maximumNetworkInterfaces"`
 }
 
 type gpuInfo struct {
@@ -107,10 +92,17 @@ func (t instanceTypeItem) attributes() attributes {
 func (t InstanceType) item() instanceTypeItem {
 	item := instanceTypeItem{
 		Name: t.Name, SupportedInRegion: t.soldInRegion(), Architectures: []string{t.Architecture},
-		VCPUs: t.VCPUs, Cores: t.Cores, Threads: t.VCPUs / max(t.Cores, 1), MemoryMiB: t.MemoryGiB * 1024,
+		VCPUs: t.VCPUs, Cores: t.Cores, Threads: t.VCPUs / max(t.Cores, 1), MemoryMiB: cmp.Or(t.memoryMiB, t.MemoryGiB*1024),
+		ValidCores: t.validCores, ValidThreads: t.validThreads, UsageClasses: t.UsageClasses, Strategies: t.strategies,
+	}
+	if t.NetworkCards > 0 {
+		item.Network = &networkInfo{CardCount: t.NetworkCards, HasEFA: t.EFAs > 0, EFAs: t.EFAs}
+		for index := range t.NetworkCards {
+			item.Network.Cards = append(item.Network.Cards, cardInfo{index, max(t.InterfacesPerCard, 1)})
+		}
 	}
 	if t.GPUs > 0 {
-		item.GPUInfo = &gpuInfo{Name: t.GPUModel, Manufacturer: "NVIDIA", Count: t.GPUs}
+		item.GPUInfo = &gpuInfo{Name: t.GPUModel, Manufacturer: t.maker(), Count: t.GPUs}
 	}
 	return item
 }

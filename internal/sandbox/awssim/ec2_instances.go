@@ -1,9 +1,11 @@
 package awssim
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strconv"
 )
 
 // AddInstances starts further instances in a group, as jobs would. A group never runs more than its maximum.
@@ -36,6 +38,7 @@ type instanceItem struct {
 	SubnetID  string    `xml:"subnetId"`
 	Zone      string    `xml:"placement>availabilityZone"`
 	PrivateIP string    `xml:"privateIpAddress"`
+	PublicIP  string    `xml:"ipAddress,omitempty"`
 	Launched  string    `xml:"launchTime"`
 	Tags      []tagItem `xml:"tagSet>item"`
 	tags      Tags
@@ -63,12 +66,18 @@ func (a *Account) describeInstances(in queryRequest) (instanceList, error) {
 		subnet, _ := a.subnet(g.SubnetIDs[0])
 		tags := Tags{"aws:pcs:compute-node-group-id": g.ID, "aws:pcs:cluster-id": g.ClusterID}
 		serial := crc32.ChecksumIEEE([]byte(g.ID))
+		data := a.templateOf(g)
+		public := cmp.Or(data["NetworkInterface.1.AssociatePublicIpAddress"], strconv.FormatBool(subnet.PublicIPs)) == "true" && !data.has("NetworkInterface.2")
 		for n := range a.running(g) {
-			instances = append(instances, instanceItem{
+			instance := instanceItem{
 				ID: fmt.Sprintf("i-0%08x%08x", serial, n), Type: g.InstanceTypes[0], StateCode: runningCode, State: "running",
 				SubnetID: subnet.ID, Zone: subnet.Zone, PrivateIP: fmt.Sprintf("10.%d.%d.%d", serial%250, n/250, 4+n%250),
 				Launched: timeText(g.CreatedAt), Tags: tags.items("", ""), tags: tags,
-			})
+			}
+			if public {
+				instance.PublicIP = fmt.Sprintf("198.51.100.%d", 1+n%250)
+			}
+			instances = append(instances, instance)
 		}
 	}
 	page, next, err := describe(a, in, instances, 5, 1000)

@@ -10,12 +10,18 @@ type Subnet struct {
 	ID   string `json:"id"`
 	Zone string `json:"zone"`
 	VPC  string `json:"vpc"`
+	// CIDR defaults to 10.0.0.0/16, and FreeAddresses to all of that.
+	CIDR          string `json:"cidr,omitempty"`
+	FreeAddresses *int   `json:"free_addresses,omitempty"`
+	// Route is where its default route leads: RouteNAT if it is empty.
+	Route     string `json:"route,omitempty"`
+	PublicIPs bool   `json:"public_ips,omitempty"`
 }
 
 // AddSubnet adds a subnet, or replaces the one with that id. Left empty, the id is made up, the zone is ZoneA and the VPC is VPC.
 func (a *Account) AddSubnet(s Subnet) Subnet {
 	defer a.lock()()
-	s = Subnet{ID: cmp.Or(s.ID, a.newEC2ID("subnet")), Zone: cmp.Or(s.Zone, ZoneA), VPC: cmp.Or(s.VPC, VPC)}
+	s.ID, s.Zone, s.VPC = cmp.Or(s.ID, a.newEC2ID("subnet")), cmp.Or(s.Zone, ZoneA), cmp.Or(s.VPC, VPC)
 	a.subnets = append(keep(a.subnets, func(other Subnet) bool { return other.ID != s.ID }), s)
 	return s
 }
@@ -30,13 +36,16 @@ func zoneID(zone string) string {
 }
 
 type subnetItem struct {
-	ID     string `xml:"subnetId"`
-	ARN    string `xml:"subnetArn"`
-	VPC    string `xml:"vpcId"`
-	Zone   string `xml:"availabilityZone"`
-	ZoneID string `xml:"availabilityZoneId"`
-	State  string `xml:"state"`
-	Owner  string `xml:"ownerId"`
+	ID            string `xml:"subnetId"`
+	ARN           string `xml:"subnetArn"`
+	VPC           string `xml:"vpcId"`
+	Zone          string `xml:"availabilityZone"`
+	ZoneID        string `xml:"availabilityZoneId"`
+	State         string `xml:"state"`
+	Owner         string `xml:"ownerId"`
+	CIDR          string `xml:"cidrBlock"`
+	FreeAddresses int    `xml:"availableIpAddressCount"`
+	PublicIPs     bool   `xml:"mapPublicIpOnLaunch"`
 }
 
 func (s subnetItem) attributes() attributes {
@@ -57,7 +66,7 @@ func (a *Account) describeSubnets(in queryRequest) (out subnetList, err error) {
 		return out, err
 	}
 	out.Items, out.NextToken, err = describe(a, in, each(subnets, func(s Subnet) subnetItem {
-		return subnetItem{s.ID, ec2ARN("subnet", s.ID), s.VPC, s.Zone, zoneID(s.Zone), "available", AccountID}
+		return subnetItem{s.ID, ec2ARN("subnet", s.ID), s.VPC, s.Zone, zoneID(s.Zone), "available", AccountID, cmp.Or(s.CIDR, "10.0.0.0/16"), *cmp.Or(s.FreeAddresses, new(65531)), s.PublicIPs}
 	}), 5, 1000)
 	return out, err
 }

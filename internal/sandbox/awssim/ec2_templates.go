@@ -60,6 +60,12 @@ func (a *Account) EditTemplate(id string, edit func(*Template)) {
 	edit(must(a.template(id, "")))
 }
 
+// RemoveTemplate removes a launch template.
+func (a *Account) RemoveTemplate(id string) {
+	defer a.lock()()
+	a.templates = keep(a.templates, func(t *Template) bool { return t.ID != id })
+}
+
 func (a *Account) addTemplate(id, name string, versions ...Params) *Template {
 	t := &Template{ID: id, Name: name, Tags: Tags{}, Created: a.timestamp(), Default: 1}
 	for _, data := range versions {

@@ -14,7 +14,9 @@ type InstanceProfile struct {
 	// RoleName is empty for a profile with no role.
 	RoleName string `json:"role_name"`
 	RolePath string `json:"role_path"`
-	created  time.Time
+	// Denied has the policy simulator deny the role everything. Otherwise it allows everything.
+	Denied  bool `json:"denied"`
+	created time.Time
 }
 
 // AddInstanceProfile adds a profile, or replaces the one of that name, and returns its ARN.
@@ -26,6 +28,8 @@ func (a *Account) AddInstanceProfile(p InstanceProfile) string {
 }
 
 func (p InstanceProfile) arn() string { return iamPrefix + "instance-profile/" + p.Name }
+
+func (p InstanceProfile) roleARN() string { return iamPrefix + "role" + p.RolePath + p.RoleName }
 
 func (a *Account) profile(name string) (InstanceProfile, bool) {
 	return find(a.profiles, func(p InstanceProfile) bool { return p.Name == name && a.visible(name, p.arn()) })
@@ -61,7 +65,34 @@ func (a *Account) getInstanceProfile(in queryRequest) (*profileReply, error) {
 	created := timeText(p.created)
 	item := profileItem{Name: p.Name, ID: "AIPASANDBOXPROFILE00", ARN: p.arn(), Path: "/", Created: created}
 	if p.RoleName != "" {
-		item.Roles = []roleItem{{p.RoleName, "AROASANDBOXROLE00000", iamPrefix + "role" + p.RolePath + p.RoleName, p.RolePath, created}}
+		item.Roles = []roleItem{{p.RoleName, "AROASANDBOXROLE00000", p.roleARN(), p.RolePath, created}}
 	}
 	return &profileReply{item}, nil
+}
+
+type evaluation struct {
+	Action   string `xml:"EvalActionName"`
+	Resource string `xml:"EvalResourceName"`
+	Decision string `xml:"EvalDecision"`
+}
+
+type simulation struct {
+	Results     []evaluation `xml:"EvaluationResults>member"`
+	IsTruncated bool
+}
+
+func (a *Account) simulatePolicy(in queryRequest) (out simulation, err error) {
+	role := in.Params["PolicySourceArn"]
+	p, exists := find(a.profiles, func(p InstanceProfile) bool { return p.roleARN() == role })
+	if !exists {
+		return out, &apiError{Status: http.StatusNotFound, Code: "NoSuchEntity", Message: "The role " + role + " cannot be found."}
+	}
+	decision := "allowed"
+	if p.Denied {
+		decision = "implicitDeny"
+	}
+	for _, action := range in.list("ActionNames.member") {
+		out.Results = append(out.Results, evaluation{action, cmp.Or(in.Params["ResourceArns.member.1"], "*"), decision})
+	}
+	return out, nil
 }

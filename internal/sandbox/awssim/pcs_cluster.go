@@ -140,7 +140,11 @@ func (a *Account) mergeClusterSlurm(old, sent ClusterSlurm) ClusterSlurm {
 	if a.plays(OmittedSlurmMembersCleared) {
 		return sent
 	}
+	if sent.Plugins == nil {
+		sent.Plugins = old.Plugins
+	}
 	return ClusterSlurm{
+		Plugins:          sent.Plugins,
 		IdleSeconds:      cmp.Or(sent.IdleSeconds, old.IdleSeconds),
 		Settings:         sent.Settings.or(old.Settings),
 		SlurmdbdSettings: sent.SlurmdbdSettings.or(old.SlurmdbdSettings),
@@ -250,9 +254,7 @@ func (a *Account) checkNetworking(p *problems, n Networking) {
 		_, ok := a.subnet(id)
 		p.require(ok, "networking.subnetIds", "the subnet %s does not exist", id)
 	}
-	for _, id := range n.SecurityGroupIDs {
-		p.require(securityGroupPattern.MatchString(id), "networking.securityGroupIds", "%q is not a security group id", id)
-	}
+	a.checkSecurityGroups(p, "networking.securityGroupIds", n.SecurityGroupIDs, n.SubnetIDs)
 	p.checkEnum("networking.networkType", n.NetworkType, "IPV4", "IPV6")
 }
 
@@ -268,5 +270,6 @@ func (a *Account) checkClusterSlurm(p *problems, c *Cluster) {
 	a.checkSettings(p, clusterSettings, c.Slurm.Settings, version)
 	a.checkSettings(p, slurmdbdSettings, c.Slurm.SlurmdbdSettings, version)
 	a.checkSettings(p, cgroupSettings, c.Slurm.CgroupSettings, version)
+	p.checkPlugins(c.Slurm.Plugins, version)
 	p.checkClusterClashes(c)
 }

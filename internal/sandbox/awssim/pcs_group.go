@@ -2,6 +2,7 @@ package awssim
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
 )
@@ -29,7 +30,10 @@ type groupChange struct {
 	Spot               *SpotOptions      `json:"spotOptions"`
 	Slurm              *GroupSlurm       `json:"slurmConfiguration"`
 	Lifecycle          *LifecycleActions `json:"nodeLifecycleActions"`
-	Unmodelled
+	TemplateMode       string            `json:"launchTemplateMode"`
+	SecurityGroupIDs   []string          `json:"securityGroupIds"`
+	SSHKeyName         *string           `json:"sshKeyName"`
+	HealthChecks       json.RawMessage   `json:"instanceHealthChecks"`
 }
 
 type createGroupRequest struct {
@@ -50,6 +54,7 @@ func (a *Account) createGroup(in createGroupRequest) (*groupReply, error) {
 	p.require(in.Scaling != nil, "scalingConfiguration", "is required")
 	g := a.changedGroup(&p, Group{InstanceTypes: in.InstanceTypes}, in.groupChange)
 	a.checkGroup(&p, c, &g, "")
+	a.checkHealth(&p, c, &g, in.HealthChecks)
 	if err := p.err(); err != nil {
 		return nil, err
 	}
@@ -113,6 +118,7 @@ func (a *Account) updateGroup(in groupChange) (*groupReply, error) {
 	var p problems
 	next := a.changedGroup(&p, clone(*g), in)
 	a.checkGroup(&p, c, &next, a.templateOf(g)[reservationField])
+	a.checkHealth(&p, c, &next, in.HealthChecks)
 	if err := p.err(); err != nil {
 		return nil, err
 	}
@@ -206,7 +212,10 @@ func (a *Account) changedGroup(p *problems, g Group, in groupChange) Group {
 	}
 
 	g.TemplateMode = cmp.Or(in.TemplateMode, g.TemplateMode)
-	g.SSHKeyName = cmp.Or(in.SSHKeyName, g.SSHKeyName)
+	if in.TemplateMode == ManagedMode && in.Template == nil {
+		g.Template = nil
+	}
+	g.SSHKeyName = *cmp.Or(in.SSHKeyName, &g.SSHKeyName)
 	if in.SecurityGroupIDs != nil {
 		g.SecurityGroupIDs = in.SecurityGroupIDs
 	}

@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"encoding/base64"
 	"mime"
 	"net/mail"
@@ -17,7 +18,6 @@ const (
 )
 
 var (
-	amiPattern     = regexp.MustCompile(`^ami-[a-z0-9]+$`)
 	profilePattern = regexp.MustCompile(`^arn:aws([a-zA-Z-]{0,10})?:iam::[0-9]{12}:instance-profile/([!-~]{1,510}/)?([\w+=,.@-]{1,128})$`)
 )
 
@@ -25,7 +25,9 @@ var (
 func (a *Account) checkGroup(p *problems, c *Cluster, g *Group, linked string) {
 	p.require(g.Scaling.Min >= 0 && g.Scaling.Min <= g.Scaling.Max,
 		"scalingConfiguration", "minInstanceCount must be from 0 to maxInstanceCount")
-	p.require(g.AMI == "" || amiPattern.MatchString(g.AMI), "amiId", "%q is not an AMI id", g.AMI)
+	p.require(g.AMI == "" || wellFormedAMI.MatchString(g.AMI), "amiId", "%q is not an AMI id", g.AMI)
+	p.checkEnum("launchTemplateMode", cmp.Or(g.TemplateMode, "CUSTOM"), "CUSTOM", ManagedMode)
+	a.checkSecurityGroups(p, "securityGroupIds", g.SecurityGroupIDs, g.SubnetIDs)
 	p.checkEnum("purchaseOption", g.PurchaseOption, OnDemand, Spot, CapacityBlock, Interruptible)
 	if strategy := g.Spot.AllocationStrategy; strategy != "" {
 		p.checkEnum("spotOptions.allocationStrategy", strategy, "lowest-price", "capacity-optimized", defaultSpotStrategy)
@@ -123,9 +125,10 @@ func (p *problems) checkTemplateContent(g *Group, data Params) {
 
 	interfaces := data.objects("NetworkInterface")
 	if len(interfaces) == 0 {
-		p.require(data.has("SecurityGroupId"), templateMember, "has no security group")
+		p.require(data.has("SecurityGroupId") || len(g.SecurityGroupIDs) > 0, templateMember, "has no security group")
 		return
 	}
+	p.require(len(g.SecurityGroupIDs) == 0, "securityGroupIds", "cannot be given when the launch template has network interfaces")
 	p.require(!data.has("SecurityGroupId"), templateMember, "with network interfaces, security groups belong on each interface")
 	p.require(slices.ContainsFunc(interfaces, func(nic Params) bool { return nic["DeviceIndex"] == "0" }),
 		templateMember, "no network interface has device index 0")

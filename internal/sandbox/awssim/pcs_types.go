@@ -90,14 +90,15 @@ type Networking struct {
 
 // ClusterSlurm is a cluster's slurmConfiguration.
 type ClusterSlurm struct {
-	IdleSeconds      *int        `json:"scaleDownIdleTimeInSeconds,omitempty"`
-	Settings         Settings    `json:"slurmCustomSettings,omitzero"`
-	SlurmdbdSettings Settings    `json:"slurmdbdCustomSettings,omitzero"`
-	CgroupSettings   Settings    `json:"cgroupCustomSettings,omitzero"`
-	Accounting       *Accounting `json:"accounting,omitempty"`
-	Rest             *SlurmRest  `json:"slurmRest,omitempty"`
-	AuthKey          *Secret     `json:"authKey,omitempty"`
-	JWTAuth          *JWTAuth    `json:"jwtAuth,omitempty"`
+	IdleSeconds      *int              `json:"scaleDownIdleTimeInSeconds,omitempty"`
+	Settings         Settings          `json:"slurmCustomSettings,omitzero"`
+	SlurmdbdSettings Settings          `json:"slurmdbdCustomSettings,omitzero"`
+	CgroupSettings   Settings          `json:"cgroupCustomSettings,omitzero"`
+	Plugins          []JobSubmitPlugin `json:"jobSubmitPlugins,omitzero"`
+	Accounting       *Accounting       `json:"accounting,omitempty"`
+	Rest             *SlurmRest        `json:"slurmRest,omitempty"`
+	AuthKey          *Secret           `json:"authKey,omitempty"`
+	JWTAuth          *JWTAuth          `json:"jwtAuth,omitempty"`
 }
 
 // Accounting is a cluster's accounting mode.

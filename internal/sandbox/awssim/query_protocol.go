@@ -28,6 +28,11 @@ var queryOperations = map[string]map[string]queryHandler{
 		"DescribeInstanceTypeOfferings":  queryOperation((*Account).describeOfferings),
 		"DescribeInstances":              queryOperation((*Account).describeInstances),
 		"DescribeSubnets":                queryOperation((*Account).describeSubnets),
+		"DescribeImages":                 queryOperation((*Account).describeImages),
+		"DescribeSecurityGroups":         queryOperation((*Account).describeSecurityGroups),
+		"DescribeRouteTables":            queryOperation((*Account).describeRouteTables),
+		"DescribeVpcEndpoints":           queryOperation((*Account).describeVPCEndpoints),
+		"DescribePlacementGroups":        queryOperation((*Account).describePlacementGroups),
 		"DescribeCapacityReservations":   queryOperation((*Account).describeReservations),
 		"DescribeCapacityBlocks":         queryOperation((*Account).describeBlocks),
 		"CreateLaunchTemplate":           queryOperation((*Account).createTemplate),
@@ -41,7 +46,10 @@ var queryOperations = map[string]map[string]queryHandler{
 		"DeleteTags":                     queryOperation((*Account).deleteTags),
 		"DescribeTags":                   queryOperation((*Account).describeTags),
 	},
-	IAM: {"GetInstanceProfile": queryOperation((*Account).getInstanceProfile)},
+	IAM: {
+		"GetInstanceProfile":      queryOperation((*Account).getInstanceProfile),
+		"SimulatePrincipalPolicy": queryOperation((*Account).simulatePolicy),
+	},
 	STS: {
 		"GetCallerIdentity":         queryOperation((*Account).getCallerIdentity),
 		"AssumeRole":                queryOperation((*Account).assumeRole),

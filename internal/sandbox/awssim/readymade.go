@@ -27,6 +27,13 @@ const (
 	SecurityGroup  = "sg-0a1b2c3d4e5f60718"
 	AMI            = "ami-0a1b2c3d4e5f60718"
 
+	// Amazon's images. All but the older one have Slurm 25.05, 25.11 and 26.05.
+	DLAMI        = "ami-0d1b2c3d4e5f60718" // x86_64, from 2026-11-20
+	OlderDLAMI   = "ami-0d2b2c3d4e5f60718" // x86_64, from 2026-05-04, with Slurm 24.11 to 25.11
+	ArmDLAMI     = "ami-0d3b2c3d4e5f60718"
+	SampleAMI    = "ami-0e1b2c3d4e5f60718"
+	ArmSampleAMI = "ami-0e3b2c3d4e5f60718"
+
 	BaseTemplate = "lt-0a1b2c3d4e5f60718" // versions 1 to 3, all valid
 	EFATemplate  = "lt-0b1b2c3d4e5f60718" // version 1: four EFA cards, no subnet
 
@@ -112,6 +119,8 @@ func (a *Account) furnish() {
 	a.AddInstanceProfile(InstanceProfile{Name: "by-path", RoleName: "worker", RolePath: "/aws-pcs/", created: longAgo})
 	a.AddInstanceProfile(InstanceProfile{Name: "misnamed", RoleName: "worker", created: longAgo})
 
+	a.addAmazonImages()
+
 	hardened := BaseTemplateData().With(Params{"MetadataOptions.HttpTokens": "required"})
 	a.addTemplate(BaseTemplate, "node", BaseTemplateData(), hardened, hardened.With(Params{"UserData": UserData(multipartUserData)}))
 	a.addTemplate(EFATemplate, "gpu-efa", efaTemplateData())
@@ -130,4 +139,26 @@ func (a *Account) furnish() {
 	a.AddReservation(Reservation{ID: P4deBlock, InstanceType: "p4de.24xlarge", Start: day(-3), End: day(14)})
 	a.AddReservation(Reservation{ID: OrdinaryReservation, Ordinary: true, Start: day(-30)})
 	a.AddReservation(Reservation{ID: NextBlock, Zone: ZoneB, Count: 8, Start: day(14)})
+}
+
+func (a *Account) addAmazonImages() {
+	const current = "PCS Agent: 1.6.0-1. Slurm: 25.05.8-1, 25.11.4-1, 26.05.1-1. EFS Utils: 2.4.0"
+	november := time.Date(2026, 11, 20, 0, 0, 0, 0, time.UTC)
+	dlami := func(id, architecture, description string, created time.Time) {
+		a.AddImage(Image{
+			ID: id, Name: "aws-pcs-ready-dlami-base-ubuntu2404-" + architecture + "-" + created.Format("20060102"), Description: description,
+			Architecture: architecture, Amazon: true, RootDevice: "/dev/sda1", RootVolumeGiB: 75, Created: created,
+		})
+	}
+	dlami(DLAMI, "x86_64", current, november)
+	dlami(OlderDLAMI, "x86_64", "PCS Agent: 1.4.0-1. Slurm: 24.11.7-1, 25.05.7-1, 25.11.2-1. EFS Utils: 2.4.0", time.Date(2026, 5, 4, 0, 0, 0, 0, time.UTC))
+	dlami(ArmDLAMI, "arm64", current, november)
+	sample := func(id, architecture string) {
+		a.AddImage(Image{
+			ID: id, Name: "aws-pcs-sample_ami-al2023-" + architecture + "-20261120", Description: "A sample for PCS. Slurm: 25.05, 25.11, 26.05.",
+			Architecture: architecture, Amazon: true, RootVolumeGiB: 30, Created: november,
+		})
+	}
+	sample(SampleAMI, "x86_64")
+	sample(ArmSampleAMI, "arm64")
 }

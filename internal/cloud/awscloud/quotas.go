@@ -1,0 +1,54 @@
+package awscloud
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+)
+
+// quotaTime bounds the read of a quota, which only warns. A network that reaches PCS and EC2 may well not reach this service.
+const quotaTime = 20 * time.Second
+
+var errNoQuotaEndpoint = errors.New("aws.endpoints has a URL for EC2 and none for Service Quotas; set aws.endpoints.servicequotas")
+
+// newQuotaClient is nil where the provider is kept to endpoints of its own, and has none for this service.
+func newQuotaClient(sdk aws.Config, endpoints Endpoints) *servicequotas.Client {
+	client := servicequotas.NewFromConfig(sdk, func(o *servicequotas.Options) {
+		// One URL for both PCS and EC2 is a gateway to every service.
+		if endpoints.EC2 == endpoints.PCS {
+			override(&o.BaseEndpoint, endpoints.EC2)
+		}
+		override(&o.BaseEndpoint, endpoints.ServiceQuotas)
+	})
+	if endpoints.EC2 != "" && client.Options().BaseEndpoint == nil {
+		return nil
+	}
+	return client
+}
+
+// Quota reads the value of a quota in this account and region. It gives ErrNotFound for one of which Service Quotas has no applied value.
+func (c *Client) Quota(ctx context.Context, quota pcs.Quota) (int, error) {
+	return c.quotas.Get(ctx, quota, func(ctx context.Context) (int, error) {
+		if c.serviceQuotas == nil {
+			return 0, errNoQuotaEndpoint
+		}
+		ctx, cancel := context.WithTimeout(ctx, quotaTime)
+		defer cancel()
+		out, err := c.serviceQuotas.GetServiceQuota(ctx, &servicequotas.GetServiceQuotaInput{ServiceCode: &quota.Service, QuotaCode: &quota.Code})
+		switch {
+		case hasCode(err, "NoSuchResourceException"):
+			return 0, notFound("quota " + quota.Code)
+		case err != nil:
+			return 0, explain(err)
+		case out.Quota == nil || out.Quota.Value == nil:
+			return 0, errEmptyReply
+		default:
+			return int(*out.Quota.Value), nil
+		}
+	})
+}

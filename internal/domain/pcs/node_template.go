@@ -1,0 +1,150 @@
+package pcs
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/userdata"
+)
+
+// NodeTemplate is a launch template that the provider writes for one group.
+type NodeTemplate struct {
+	// Interfaces is empty where EC2's one default interface will do.
+	Interfaces []hardware.Slot
+	// SubnetID is set with EFA, which ties a group to one subnet.
+	SubnetID         string
+	SecurityGroupIDs []string
+	PublicIP         *bool
+	// RootVolumeGiB is zero for the image's own size.
+	RootVolumeGiB int
+	KMSKeyID      string
+	// UserData holds parts as userdata.Clean gives them.
+	UserData       []string
+	InstanceTags   map[string]string
+	PlacementGroup string
+	ReservationID  string
+	Interruptible  bool
+}
+
+const nodeTemplatePrefix = "hpc-node-"
+
+// NodeTemplateName is the name of a group's node template. It is made before the group, and so cannot have
+// the group's id. The name is enough to find it again, whatever failed before.
+func NodeTemplateName(clusterID, groupName string) string {
+	return nodeTemplatePrefix + clusterID + "-" + groupName
+}
+
+// HasEFA reports whether any interface is an EFA.
+func (n NodeTemplate) HasEFA() bool { return slices.ContainsFunc(n.Interfaces, hardware.Slot.IsEFA) }
+
+// Equal reports whether two templates launch the same nodes.
+func (n NodeTemplate) Equal(other NodeTemplate) bool {
+	return slices.Equal(n.Interfaces, other.Interfaces) && n.SubnetID == other.SubnetID && SameMembers(n.SecurityGroupIDs, other.SecurityGroupIDs) &&
+		reflect.DeepEqual(n.PublicIP, other.PublicIP) && n.RootVolumeGiB == other.RootVolumeGiB && n.KMSKeyID == other.KMSKeyID &&
+		slices.Equal(n.UserData, other.UserData) && maps.Equal(n.InstanceTags, other.InstanceTags) &&
+		n.PlacementGroup == other.PlacementGroup && n.ReservationID == other.ReservationID && n.Interruptible == other.Interruptible
+}
+
+// RootDevice stands for the image's root device in a node template that is not written yet.
+const RootDevice = "root"
+
+// Template is the content that will be written. SecurityGroups are n's own, and may be unknown.
+func (n NodeTemplate) Template(securityGroups fact.List) Template {
+	template := Template{
+		Source: FromNodeTemplate, UserData: userdata.Join(n.UserData), InstanceTags: n.InstanceTags,
+		Volumes:        []Volume{{Device: RootDevice, SizeGiB: n.RootVolumeGiB, KMSKeyID: n.KMSKeyID}},
+		PlacementGroup: n.PlacementGroup, ReservationID: n.ReservationID,
+	}
+	if n.Interruptible {
+		template.MarketType = MarketInterruptible
+	}
+	if len(n.Interfaces) == 0 {
+		template.SecurityGroupIDs = securityGroups
+	}
+	for _, slot := range n.Interfaces {
+		nic := Interface{Slot: slot, SubnetID: n.SubnetID, SecurityGroupIDs: securityGroups}
+		if slot.IsPrimary() {
+			nic.PublicIP = n.PublicIP
+		}
+		template.Interfaces = append(template.Interfaces, nic)
+	}
+	return template
+}
+
+// AsNodeTemplate is the reverse of NodeTemplate.Template. Of a version that someone else wrote, it gives what it can.
+func (t Template) AsNodeTemplate() NodeTemplate {
+	primary := t.Primary()
+	node := NodeTemplate{
+		SubnetID: primary.SubnetID, PublicIP: primary.PublicIP, UserData: userdata.Split(t.UserData), InstanceTags: t.InstanceTags,
+		PlacementGroup: t.PlacementGroup, ReservationID: t.ReservationID, Interruptible: t.MarketType == MarketInterruptible,
+	}
+	node.SecurityGroupIDs, _ = primary.SecurityGroupIDs.Values()
+	for _, nic := range t.Interfaces {
+		node.Interfaces = append(node.Interfaces, nic.Slot)
+	}
+	if len(t.Volumes) > 0 {
+		node.RootVolumeGiB, node.KMSKeyID = t.Volumes[0].SizeGiB, t.Volumes[0].KMSKeyID
+	}
+	return node
+}
+
+// EFALayout is the one layout that suits all of a group's instance types. It is empty if they have no EFA.
+func EFALayout(types []hardware.Capabilities) (layout []hardware.Slot, err error) {
+	for i, capabilities := range types {
+		if slurm.IsUltraServer(capabilities.InstanceType) {
+			return nil, ErrUltraServerLayout
+		}
+		if i > 0 && !slices.Equal(layout, capabilities.EFALayout()) {
+			return nil, fmt.Errorf("%s and %s need different interfaces, so make a group for each", types[0].InstanceType, capabilities.InstanceType)
+		}
+		layout = capabilities.EFALayout()
+	}
+	return layout, nil
+}
+
+// ErrUltraServerLayout is why no layout is generated for an UltraServer.
+var ErrUltraServerLayout = errors.New("an UltraServer needs efa-only interfaces for its full bandwidth, and no layout is known to work on PCS, " +
+	"so write its launch template yourself")
+
+// nodeTemplateClaimed is the value of tagNodeTemplate from before the template is made until its first version is known.
+const nodeTemplateClaimed = "claimed"
+
+// MayHaveNodeTemplate reports whether a template of the group's name may exist, in use or not.
+func (g Group) MayHaveNodeTemplate() bool { return g.Tags[tagNodeTemplate] != "" }
+
+// NodeTemplateVersion is the version that the provider last gave the group, if any.
+func (g Group) NodeTemplateVersion() TemplateRef {
+	id, version, written := strings.Cut(g.Tags[tagNodeTemplate], ":")
+	if !written {
+		return TemplateRef{}
+	}
+	return TemplateRef{ID: id, Version: version}
+}
+
+// OnNodeTemplate reports whether a desired group runs on some version of its node template.
+func (g Group) OnNodeTemplate() bool {
+	return g.Template.Exists() && g.Template.ID == g.NodeTemplateVersion().ID
+}
+
+// NodeTemplateClaim is the tag that goes on an existing group before its node template is made, so that a delete knows to look for it.
+func NodeTemplateClaim() Tags { return Tags{tagNodeTemplate: nodeTemplateClaimed} }
+
+// WithNodeTemplateVersion puts a desired group on a version of its node template.
+func (g Group) WithNodeTemplateVersion(ref TemplateRef) Group {
+	// The template holds the security groups, since PCS refuses its own member beside network interfaces.
+	g.Template, g.SecurityGroupIDs, g.Tags = ref, nil, g.Tags.with(tagNodeTemplate, ref.String())
+	return g
+}
+
+// WithoutNodeTemplate drops the record of a node template that the group no longer uses.
+func (g Group) WithoutNodeTemplate() Group {
+	g.Tags = g.Tags.with(tagNodeTemplate, "")
+	return g
+}
