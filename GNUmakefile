@@ -90,7 +90,7 @@ docs-check: build ## Fail if docs/ is out of date or breaks the Registry's rules
 lint: ## Run go vet, golangci-lint and shellcheck
 	go vet -tags peers,slurm ./...
 	@lint=$$(tools/locate.sh golangci-lint) && "$$lint" run --allow-serial-runners
-	@shellcheck=$$(tools/locate.sh shellcheck) && "$$shellcheck" tools/with-slurm.sh tools/slurm-root.sh
+	@shellcheck=$$(tools/locate.sh shellcheck) && "$$shellcheck" tools/with-slurm.sh tools/slurm-root.sh tools/demo/acts/15-node-template.sh
 
 release-check: ## Check the GitHub workflows and the release configuration
 	@actionlint=$$(tools/locate.sh actionlint) && "$$actionlint"

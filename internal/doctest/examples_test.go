@@ -28,13 +28,15 @@ var scenarios = []struct {
 	{"module cpu-l3", []string{"modules/cpu-l3"}, tryModule("cpu-l3")},
 	{"module gpu-training", []string{"modules/gpu-training"}, tryModule("gpu-training")},
 	{"module spot-pool", []string{"modules/spot-pool"}, tryModule("spot-pool")},
-	{"getting started", []string{"guides/getting-started"}, func(r *reader) { r.open("guides/getting-started").lifeCycle() }},
 	{"rollover in place", []string{rolloverInPlace, blockQueue, blockRename}, tryRolloverInPlace},
 	{"rollover to a second group", []string{rolloverToSecondGroup}, tryRolloverToSecondGroup},
 	{"upgrading Slurm", []string{"guides/upgrading-slurm"}, tryUpgrade},
 	{"awscc", []string{"guides/awscc"}, tryAwscc},
 	{"IAM policies", []string{"guides/iam"}, tryPolicies},
 }
+
+// triedWithPeers need HashiCorp's AWS provider, so `make test-peers` applies them.
+var triedWithPeers = []string{"guides/getting-started", "guides/launch-templates", "modules/cluster"}
 
 func TestExamples(t *testing.T) {
 	for _, scenario := range scenarios {
@@ -52,7 +54,7 @@ func TestExamples(t *testing.T) {
 }
 
 func TestEveryExampleHasAScenario(t *testing.T) {
-	var covered []string
+	covered := examplesBelow(t, triedWithPeers...)
 	for _, scenario := range scenarios {
 		covered = append(covered, examplesBelow(t, scenario.paths...)...)
 	}
@@ -95,7 +97,7 @@ func TestTemplatesTakeTheirHCLFromExamples(t *testing.T) {
 func TestGuideNamesEveryTag(t *testing.T) {
 	guide := readFile(t, "../../templates/guides/state-and-tags.md.tmpl")
 	group := pcs.Group{PurchaseOption: pcs.CapacityBlock, Capacity: pcs.Capacity{SubnetIDs: []string{"subnet-1"}}}
-	tags := group.WithPurchaseOptionTag().Associated("owner", "cr-1").DeferEdit(group).Tags
+	tags := group.WithPurchaseOptionTag().Associated("owner", "cr-1").WithNodeTemplateVersion(pcs.TemplateRef{ID: "lt-1", Version: "1"}).DeferEdit(group).Tags
 	for _, field := range slurm.Fields {
 		tags = tags.WithOwner(field, pcs.OwnerInline)
 	}

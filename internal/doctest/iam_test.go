@@ -20,7 +20,12 @@ func tryPolicies(r *reader) {
 		applyCalls = append(applyCalls, r.takeCalls()...)
 	}
 
-	r.addSolver()
+	// An audit of this group reads its placement group, and looks for an endpoint in place of its subnet's route.
+	placed := r.cloud.AWS.AddTemplate("placed", awssim.BaseTemplateData().With(awssim.Params{"Placement.GroupName": "close"}))
+	isolated := r.cloud.AWS.AddSubnet(awssim.Subnet{Route: awssim.RouteNone})
+	r.cloud.AWS.EditGroup(awssim.ResearchCluster, r.addSolver().Name, func(g *awssim.Group) {
+		g.Template, g.SubnetIDs = &awssim.TemplateRef{ID: placed, Version: "1"}, []string{isolated.ID}
+	})
 	r.cloud.AWS.AddInstanceType(awssim.InstanceType{Name: "c99.large", Architecture: "x86_64", VCPUs: 2, Cores: 1})
 	r.with(r.text(append(examplesBelow(r.t, "data-sources/hpc_capacity_blocks", "data-sources/hpc_cluster_audit"),
 		"guides/upgrading-slurm/cluster.tf", "resources/hpc_slurm_custom_settings/resource.tf", firstBlock, blockQueue,
@@ -28,8 +33,7 @@ func tryPolicies(r *reader) {
 	r.edit("endpoints = {", `default_tags = { team = "research" }`+"\nendpoints = {")
 	run()
 
-	r.cloud.AWS.AddTemplateVersion(awssim.EFATemplate, awssim.BaseTemplateData())
-	r.edit(`"25.11"`, `"26.05"`).edit(`version = "1"`, `version = "2"`).edit("team =", "owner =").
+	r.edit(`"25.11"`, `"26.05"`).edit("team =", "owner =").
 		edit("compute_node_group_ids =", `slurm_settings = { MaxTime = "60" }`+"\ncompute_node_group_ids =")
 	run()
 	run("-destroy")

@@ -13,7 +13,7 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 )
 
-var providerBlocks = []string{"provider/provider.tf", "guides/rules/checks.tf", "guides/topology/hardware.tf", "guides/spot/provider.tf"}
+var providerBlocks = []string{"provider/provider.tf", "guides/rules/checks.tf", "guides/safe-applies/guard.tf", "guides/topology/hardware.tf", "guides/spot/provider.tf"}
 
 // tryProviderBlocks has each block configured as it stands, by a data source that calls no cloud.
 func tryProviderBlocks(r *reader) {
@@ -85,14 +85,14 @@ func (r *reader) tryImports(parents string, dirs ...string) {
 var readOnlyExamples = []string{
 	"functions", "data-sources/hpc_instance_type", "data-sources/hpc_cluster", "data-sources/hpc_queue", "data-sources/hpc_compute_node_group",
 	"data-sources/hpc_capacity_blocks", "data-sources/hpc_cluster_audit", "data-sources/hpc_spot_sizes", "data-sources/hpc_cyclecloud_template",
-	"data-sources/hpc_parallelcluster_config", "data-sources/hpc_slurm_policy",
+	"data-sources/hpc_parallelcluster_config", "data-sources/hpc_slurm_policy", "data-sources/hpc_ami", "data-sources/hpc_instances",
 }
 
 func tryReadOnly(r *reader) {
 	solver := r.addSolver()
 	r.WriteFile("cluster.yaml", r.text("data-sources/hpc_parallelcluster_config/cluster.yaml"))
 	r.wantOutputs(r.use(examplesBelow(r.t, readOnlyExamples...)...).Apply().Quiet(), map[string]string{
-		"cores_per_l3_cache": "8", "cores_per_l3_socket": "8", "default_sockets": "4", "l3_cores": "8",
+		"cores_per_l3_cache": "8", "cores_per_l3_socket": "8", "default_sockets": "4", "l3_cores": "8", "efa_cards": "16", "ami_id": `"` + awssim.DLAMI + `"`, "addresses": "[]",
 		"cores_per_socket": "1", "group_ids": fmt.Sprintf("[%q]", solver.ID),
 	})
 

@@ -57,8 +57,8 @@ func Inventory(aws *awssim.Account) []string {
 		delete(g.Tags, createToken)
 		names = append(names, g.ID, g.Name)
 		if g.Status != awssim.Deleted {
-			add("group %s %s %v %s %v %v %v %v on %s", g.Name, g.Status, g.Tags, g.PurchaseOption, g.Scaling, g.SubnetIDs,
-				g.Slurm.Settings, g.Slurm.Gres, describeVersion(account, *g.Template))
+			add("group %s %s %v %s %v %v %v %v %v%s on %s", g.Name, g.Status, g.Tags, g.PurchaseOption, g.Scaling, g.SubnetIDs,
+				g.Slurm.Settings, g.Slurm.Gres, g.SecurityGroupIDs, g.SSHKeyName, describeVersion(account, g.Template))
 		}
 	}
 	for _, q := range account.Queues {
@@ -67,6 +67,12 @@ func Inventory(aws *awssim.Account) []string {
 	}
 	for _, t := range account.Templates {
 		add("template %s", t.Name)
+		if strings.HasPrefix(t.Name, "hpc-node-") {
+			// A failed attempt may leave a version that nothing uses, so the numbers differ from run to run. The content is compared.
+			for _, version := range slices.Backward(t.Versions) {
+				names = append(names, fmt.Sprint(t.ID, ":", version.Number), t.Name)
+			}
+		}
 	}
 	byName := strings.NewReplacer(names...)
 	for i, line := range lines {
@@ -75,7 +81,10 @@ func Inventory(aws *awssim.Account) []string {
 	return slices.Sorted(slices.Values(lines))
 }
 
-func describeVersion(account awssim.Snapshot, ref awssim.TemplateRef) string {
+func describeVersion(account awssim.Snapshot, ref *awssim.TemplateRef) string {
+	if ref == nil {
+		return "PCS's template"
+	}
 	for _, t := range account.Templates {
 		for _, version := range t.Versions {
 			if t.ID == ref.ID && strconv.Itoa(version.Number) == ref.Version {

@@ -20,7 +20,7 @@ type scenario struct {
 }
 
 func scenarios() []scenario {
-	return slices.Concat(objectScenarios(), settingsScenarios(), blockScenarios())
+	return slices.Concat(objectScenarios(), settingsScenarios(), blockScenarios(), nodeTemplateScenarios())
 }
 
 func objectScenarios() []scenario {
@@ -84,6 +84,19 @@ func blockScenarios() []scenario {
 		{name: "block in the template expires", before: blockGroup(direct), after: blockGroup(direct, edited), prepare: expire, oneWay: true},
 		{name: "block in the template expired, to On-Demand", before: blockGroup(direct), after: onDemand, prepare: parkDirect, oneWay: true},
 		{name: "block in the template expired, destroy", before: blockGroup(direct), prepare: parkDirect, oneWay: true},
+	}
+}
+
+func nodeTemplateScenarios() []scenario {
+	managed := args{"launch_template": nil, "ami_id": awssim.DLAMI, "security_group_ids": []string{awssim.SecurityGroup}}
+	written := func(rootGiB int) args { return args{"node_template": args{"efa": true, "root_volume_gib": rootGiB}} }
+	return []scenario{
+		{name: "node template create", after: group(managed, written(100))},
+		{name: "node template update", before: group(managed, written(100)), after: group(managed, written(200), args{"ssh_key_name": "ops"}), oneWay: true},
+		{name: "node template from PCS's", before: group(managed), after: group(managed, written(100))},
+		{name: "node template to the user's", before: group(managed, written(100)), after: group()},
+		{name: "node template delete", before: group(managed, written(100))},
+		{name: "node template on a block", before: linked(awssim.ActiveBlock, managed, written(100)), after: linked(awssim.ActiveBlock, managed, written(200)), keepsNodes: true},
 	}
 }
 

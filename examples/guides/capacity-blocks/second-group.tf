@@ -3,7 +3,9 @@ resource "hpc_compute_node_group" "next" {
   name                     = "training-2"
   instance_types           = ["p5.48xlarge"]
   subnet_ids               = ["subnet-0b1b2c3d4e5f60718"]
-  launch_template          = { id = "lt-0b1b2c3d4e5f60718", version = "1" }
+  ami_id                   = "ami-0d1b2c3d4e5f60718"
+  security_group_ids       = ["sg-0a1b2c3d4e5f60718"]
+  node_template            = { efa = true }
   iam_instance_profile_arn = "arn:aws:iam::123456789012:instance-profile/node"
   purchase_option          = "CAPACITY_BLOCK"
   min_instance_count       = 8

@@ -1,41 +1,49 @@
 terraform {
   required_providers {
+    aws = { source = "hashicorp/aws" }
     hpc = { source = "hpc-tf/hpc" }
   }
 }
 
-provider "hpc" {
-  aws = { region = "us-east-2" }
+variable "subnet_id" {
+  description = "A private subnet with a NAT gateway, in a zone that sells g5.8xlarge."
+  type        = string
 }
 
-locals {
-  subnet_id         = "subnet-0a1b2c3d4e5f60718"
-  security_group_id = "sg-0a1b2c3d4e5f60718"
-  launch_template   = { id = "lt-0a1b2c3d4e5f60718", version = "1" }
-  instance_profile  = "arn:aws:iam::123456789012:instance-profile/node"
+data "hpc_ami" "gpu" {
+  instance_type   = "g5.8xlarge"
+  slurm_version   = "26.05"
+  released_before = "2026-12-01" # Move this on when you want the nodes replaced.
 }
 
-resource "hpc_cluster" "main" {
-  name               = "first"
-  size               = "SMALL"
-  slurm_version      = "26.05"
-  subnet_id          = local.subnet_id
-  security_group_ids = [local.security_group_id]
+module "cluster" {
+  source = "../../modules/cluster"
+
+  name          = "first"
+  slurm_version = "26.05"
+  subnet_id     = var.subnet_id
+  login_ami_id  = data.hpc_ami.gpu.id
 }
 
-resource "hpc_compute_node_group" "compute" {
-  cluster                  = hpc_cluster.main.name
-  name                     = "compute"
-  instance_types           = ["c7i.4xlarge"]
-  subnet_ids               = [local.subnet_id]
-  launch_template          = local.launch_template
-  iam_instance_profile_arn = local.instance_profile
-  max_instance_count       = 4
+resource "hpc_compute_node_group" "gpu" {
+  cluster                  = module.cluster.name
+  name                     = "gpu"
+  instance_types           = ["g5.8xlarge"]
+  subnet_ids               = [var.subnet_id]
+  ami_id                   = data.hpc_ami.gpu.id
+  security_group_ids       = module.cluster.security_group_ids
+  iam_instance_profile_arn = module.cluster.instance_profile_arn
+  max_instance_count       = 2
+  node_template            = { efa = true, root_volume_gib = 200 }
 }
 
-resource "hpc_queue" "normal" {
-  cluster                = hpc_cluster.main.name
-  name                   = "normal"
-  compute_node_group_ids = [hpc_compute_node_group.compute.id]
+resource "hpc_queue" "gpu" {
+  cluster                = module.cluster.name
+  name                   = "gpu"
+  compute_node_group_ids = [hpc_compute_node_group.gpu.id]
   slurm_settings         = { Default = "YES" }
+}
+
+output "login" {
+  value = module.cluster.login_instance_id
 }

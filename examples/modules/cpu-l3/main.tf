@@ -15,6 +15,9 @@ resource "hpc_compute_node_group" "this" {
   name_prefix              = "${var.name}-"
   instance_types           = [var.instance_type]
   subnet_ids               = var.subnet_ids
+  ami_id                   = var.ami_id
+  security_group_ids       = var.security_group_ids
+  node_template            = var.node_template
   launch_template          = var.launch_template
   iam_instance_profile_arn = var.iam_instance_profile_arn
   max_instance_count       = var.max_instance_count

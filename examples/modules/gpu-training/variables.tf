@@ -20,8 +20,34 @@ variable "name" {
 }
 
 variable "launch_template" {
-  description = "The nodes' launch template."
+  description = "A launch template of your own, in place of node_template."
   type        = object({ id = string, version = string })
+  default     = null
+}
+
+variable "node_template" {
+  description = "What the provider writes in the nodes' launch template. It needs ami_id and security_group_ids."
+  type = object({
+    efa                 = optional(bool)
+    root_volume_gib     = optional(number)
+    kms_key_id          = optional(string)
+    user_data           = optional(list(string))
+    instance_tags       = optional(map(string))
+    associate_public_ip = optional(bool)
+  })
+  default = null
+}
+
+variable "ami_id" {
+  description = "The nodes' AMI."
+  type        = string
+  default     = null
+}
+
+variable "security_group_ids" {
+  description = "The nodes' security groups."
+  type        = set(string)
+  default     = null
 }
 
 variable "iam_instance_profile_arn" {

@@ -46,17 +46,19 @@ func (w *walk) edit(s *stack) string {
 		s.groups[direct].template.Version = strconv.Itoa(w.cloud.AWS.AddTemplateVersion(s.groups[direct].template.ID, data))
 	}
 	edits := map[string]func(){
-		"tag":           func() { g.tag++ },
-		"tag all":       func() { s.clusterTag++; s.groups[plain].tag++; s.groups[linked].tag++; s.groups[direct].tag++ },
-		"weight":        func() { g.weight++ },
-		"maximum":       func() { g.most = pick(w.random, 2, 8, 12, 16, 300); g.least = min(g.least, g.most) },
-		"minimum":       func() { g.least = pick(w.random, 0, 1, g.most) },
-		"rename":        func() { g.name = toggle(g.name) },
-		"relabel":       func() { g.label = toggle(g.label) },
-		"add or remove": func() { g.absent = !g.absent },
-		"instance type": func() { s.groups[kind%2].instanceType = pick(w.random, "hpc7a.96xlarge", "hpc7a.48xlarge") },
-		"Spot or not":   func() { s.groups[kind%2].option = pick(w.random, awssim.Spot, awssim.OnDemand) },
-		"base template": func() { s.groups[kind%3].template.Version = pick(w.random, "1", "2", "3") },
+		"tag":            func() { g.tag++ },
+		"tag all":        func() { s.clusterTag++; s.groups[plain].tag++; s.groups[linked].tag++; s.groups[direct].tag++ },
+		"weight":         func() { g.weight++ },
+		"maximum":        func() { g.most = pick(w.random, 2, 8, 12, 16, 300); g.least = min(g.least, g.most) },
+		"minimum":        func() { g.least = pick(w.random, 0, 1, g.most) },
+		"rename":         func() { g.name = toggle(g.name) },
+		"relabel":        func() { g.label = toggle(g.label) },
+		"add or remove":  func() { g.absent = !g.absent },
+		"instance type":  func() { s.groups[kind%2].instanceType = pick(w.random, "c7a.48xlarge", "c6a.48xlarge", "c7a.24xlarge") },
+		"Spot or not":    func() { s.groups[kind%2].option = pick(w.random, awssim.Spot, awssim.OnDemand) },
+		"base template":  func() { s.groups[kind%3].template.Version = pick(w.random, "1", "2", "3") },
+		"node template":  func() { s.groups[kind%3].rootGiB = pick(w.random, 0, 100, 200) },
+		"PCS's template": func() { s.groups[kind%3].managed, s.groups[kind%3].rootGiB = !s.groups[kind%3].managed, 0 },
 		"block or not": func() {
 			s.groups[linked].option = pick(w.random, awssim.CapacityBlock, awssim.CapacityBlock, awssim.OnDemand)
 		},
@@ -121,6 +123,11 @@ func (w *walk) disturb() string {
 			aws.EditQueue("main", q.ID, func(q *awssim.Queue) {
 				q.GroupIDs = slices.Compact(slices.Sorted(slices.Values(append(q.GroupIDs, g.ID))))
 			})
+		},
+		"edit a node template": func() {
+			if own, exists := aws.Template("hpc-node-" + g.ClusterID + "-" + g.Name); exists {
+				aws.AddTemplateVersion(own.ID, own.Latest().Data.With(awssim.Params{"KeyName": "outside"}))
+			}
 		},
 		"let days pass":   func() { w.cloud.Clock.Advance(time.Duration(pick(w.random, 3, 6, 15)) * 24 * time.Hour) },
 		"unshare a block": func() { aws.RemoveReservation(blockOf(aws.Snapshot(), g.Template)) },

@@ -102,13 +102,13 @@ type write struct {
 	Tags        map[string]string
 	TagKeys     []string
 
-	PurchaseOption, IamInstanceProfileArn string
-	SubnetIDs                             []string
-	ScalingConfiguration                  *awssim.Scaling
-	CustomLaunchTemplate                  *awssim.TemplateRef
-	ComputeNodeGroupConfigurations        awssim.GroupIDs
-	Scheduler                             *awssim.Scheduler
-	SlurmConfiguration                    struct {
+	PurchaseOption, IamInstanceProfileArn, LaunchTemplateMode string
+	SubnetIDs, SecurityGroupIDs                               []string
+	ScalingConfiguration                                      *awssim.Scaling
+	CustomLaunchTemplate                                      *awssim.TemplateRef
+	ComputeNodeGroupConfigurations                            awssim.GroupIDs
+	Scheduler                                                 *awssim.Scheduler
+	SlurmConfiguration                                        struct {
 		SlurmCustomSettings awssim.Settings
 		Accounting          *awssim.Accounting
 	}
@@ -143,7 +143,21 @@ func (o *oracle) judge(log sim.Requests, failed bool) []string {
 			o.judgeTags(w)
 		}
 	}
+	o.judgeTemplates()
 	return o.harms
+}
+
+// judgeTemplates looks for a node template that has lost its group.
+func (o *oracle) judgeTemplates() {
+	after := o.aws.Snapshot()
+	for _, template := range after.Templates {
+		owns := func(g *awssim.Group) bool {
+			return template.Name == "hpc-node-"+g.ClusterID+"-"+g.Name && g.Status != awssim.Deleted
+		}
+		if strings.HasPrefix(template.Name, "hpc-node-") && !slices.ContainsFunc(after.Groups, owns) {
+			o.harm("the template %s was left behind", template.Name)
+		}
+	}
 }
 
 func find[T any](items []*T, matches func(*T) bool) *T {
@@ -193,7 +207,7 @@ func (o *oracle) judgeCreate(w write) {
 func blockOf(account awssim.Snapshot, ref *awssim.TemplateRef) string {
 	for _, template := range account.Templates {
 		for _, version := range template.Versions {
-			if template.ID == ref.ID && strconv.Itoa(version.Number) == ref.Version {
+			if ref != nil && template.ID == ref.ID && strconv.Itoa(version.Number) == ref.Version {
 				return version.Data["CapacityReservationSpecification.CapacityReservationTarget.CapacityReservationId"]
 			}
 		}
@@ -223,13 +237,21 @@ func (o *oracle) judgeGroup(w write) {
 
 	// On a block, PCS has other counts, option and template than are configured, and any of the three can change the others.
 	onBlock := c.before["purchase_option"] == awssim.CapacityBlock || c.after["purchase_option"] == awssim.CapacityBlock
-	blockMoves := associated || stranded || onBlock && c.alters("purchase_option", "min_instance_count", "max_instance_count", "launch_template")
+	blockMoves := associated || stranded || onBlock && c.alters("purchase_option", "min_instance_count", "max_instance_count", "launch_template", "node_template")
 	template, settings := cmp.Or(w.CustomLaunchTemplate, g.Template), w.SlurmConfiguration.SlurmCustomSettings
+	if w.LaunchTemplateMode == awssim.ManagedMode {
+		template = nil
+	}
+	newTemplate := !reflect.DeepEqual(template, g.Template)
+	if newTemplate && !blockMoves && o.runningAtPlan[g.ID] > 0 && !o.warns(g.Name, "change-drains-nodes", "change-kills-jobs") {
+		o.harm("the nodes of %s were replaced, and the plan had no finding for it", g.Name)
+	}
 	o.judgeMembers(g.Name, []member{
 		{"purchase option", option != g.PurchaseOption, blockMoves || c.alters("purchase_option")},
 		{"minimum", scaling.Min != g.Scaling.Min, blockMoves || c.alters("min_instance_count")},
 		{"maximum", scaling.Max != g.Scaling.Max, blockMoves || c.alters("max_instance_count")},
-		{"template", *template != *g.Template, blockMoves || c.alters("launch_template")},
+		{"template", newTemplate, blockMoves || c.alters("launch_template", "node_template")},
+		{"security groups", w.SecurityGroupIDs != nil && !slices.Equal(w.SecurityGroupIDs, g.SecurityGroupIDs), c.alters("security_group_ids", "node_template")},
 		{"subnets", w.SubnetIDs != nil && !slices.Equal(w.SubnetIDs, g.SubnetIDs), c.alters("subnet_ids")},
 		{"profile", cmp.Or(w.IamInstanceProfileArn, g.InstanceProfileARN) != g.InstanceProfileARN, c.alters("iam_instance_profile_arn")},
 		{"settings", settings != nil && !maps.Equal(settings, g.Slurm.Settings), c.alters("slurm_settings") || o.attaches("hpc_slurm_custom_settings", g)},

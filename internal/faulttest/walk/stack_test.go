@@ -29,6 +29,9 @@ type group struct {
 	label, name, instanceType, option string
 	least, most, weight, tag          int
 	template                          awssim.TemplateRef
+	// rootGiB, if set, gives the group a node_template in place of template, and managed leaves the template to PCS.
+	rootGiB int
+	managed bool
 	// block and linkLabel are the association's. With no block there is none.
 	block, linkLabel string
 }
@@ -44,8 +47,8 @@ func firstStack(directTemplate string) stack {
 	return stack{
 		size: "MEDIUM", version: "25.11",
 		groups: [4]group{
-			plain:    {label: "cfd", name: "cfd", instanceType: "hpc7a.96xlarge", option: awssim.Spot, least: 2, most: 8, template: base},
-			prefixed: {label: "web", name: "web-", instanceType: "hpc7a.96xlarge", option: awssim.OnDemand, least: 1, most: 4, template: base},
+			plain:    {label: "cfd", name: "cfd", instanceType: "c7a.48xlarge", option: awssim.Spot, least: 2, most: 8, template: base},
+			prefixed: {label: "web", name: "web-", instanceType: "c7a.48xlarge", option: awssim.OnDemand, least: 1, most: 4, template: base, rootGiB: 100},
 			linked: {
 				label: "gpu", name: "gpu", instanceType: "p5.48xlarge", option: awssim.CapacityBlock, least: 8, most: 8, template: base,
 				block: awssim.ActiveBlock, linkLabel: "link",
@@ -117,7 +120,7 @@ resource "hpc_compute_node_group" %q {
   cluster                  = hpc_cluster.main.name
   instance_types           = [%q]
   subnet_ids               = [%q]
-  launch_template          = { id = %q, version = %q }
+  %s
   iam_instance_profile_arn = %q
   purchase_option          = %q
   min_instance_count       = %d
@@ -125,5 +128,17 @@ resource "hpc_compute_node_group" %q {
   tags                     = { edit = %d }
   %s
 }
-`, g.label, g.instanceType, awssim.SubnetA, g.template.ID, g.template.Version, awssim.NodeProfile, g.option, g.least, g.most, g.tag, own) + attached
+`, g.label, g.instanceType, awssim.SubnetA, g.templateHCL(), awssim.NodeProfile, g.option, g.least, g.most, g.tag, own) + attached
+}
+
+func (g group) templateHCL() string {
+	needs := fmt.Sprintf("ami_id = %q\n  security_group_ids = [%q]\n  ", awssim.DLAMI, awssim.SecurityGroup)
+	switch {
+	case g.rootGiB > 0:
+		return needs + fmt.Sprintf("node_template = { efa = true, root_volume_gib = %d }", g.rootGiB)
+	case g.managed:
+		return needs
+	default:
+		return fmt.Sprintf("launch_template = { id = %q, version = %q }", g.template.ID, g.template.Version)
+	}
 }

@@ -37,6 +37,9 @@ func (i *Inspector) GroupFacts(ctx context.Context, group pcs.PlannedGroup, clus
 	// A template may name its image by a parameter of Systems Manager, which only a launch resolves.
 	if id := facts.ImageID(); strings.HasPrefix(id, "ami-") && touches(pcs.ArgAMI, pcs.ArgTemplate, pcs.ArgHealthChecks, pcs.ArgLifecycle) {
 		facts.Image = lookup(ctx, i, func(client *awscloud.Client) (pcs.Image, error) { return client.Image(ctx, id) })
+		if facts.Image.Why != "" && facts.Template.Value.Source == pcs.FromNodeTemplate {
+			facts.Image.Why += " The apply needs this read too, to write " + pcs.ArgNodeTemplate + "."
+		}
 	}
 	if touches(pcs.ArgSubnets, pcs.ArgTemplate, pcs.ArgSecurityGroups, pcs.ArgMax) {
 		facts.Subnets = i.subnets(ctx, group.SubnetIDs)

@@ -10,6 +10,9 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 )
 
+// spotType has the cores and caches of hpc7a.96xlarge, and is sold as Spot.
+const spotType = "c7a.48xlarge"
+
 // estate is what another tool has built.
 type estate struct {
 	cluster awssim.Cluster
@@ -24,6 +27,7 @@ func (w *workspace) buildEstate() estate {
 		}),
 		group: w.aws.AddGroup("main", "cfd", func(g *awssim.Group) {
 			g.Scaling.Max, g.PurchaseOption, g.SSHKeyName = 16, awssim.Spot, "ops"
+			g.InstanceTypes = awssim.InstanceTypes{spotType}
 			g.Slurm.Settings = awssim.Settings{"Sockets": "24", "Parameters": "l3cache_as_socket"}
 		}),
 		queue: w.aws.AddQueue("main", "batch", "cfd"),
@@ -33,7 +37,7 @@ func (w *workspace) buildEstate() estate {
 func estateConfig(groupOverrides ...args) []string {
 	return []string{
 		cluster("25.11", args{"slurm_settings": `{ MinJobAge = 60 }`, "tags": `{ site = "north" }`}),
-		group("cfd", append([]args{inMain, {"purchase_option": q("SPOT"), "slurm_settings": l3Layout, "slurm_version": q("25.11")}}, groupOverrides...)...),
+		group("cfd", append([]args{inMain, {"instance_types": strs(spotType), "purchase_option": q("SPOT"), "slurm_settings": l3Layout, "slurm_version": q("25.11")}}, groupOverrides...)...),
 		queue("batch", []string{"cfd"}, inMain),
 	}
 }
@@ -63,7 +67,7 @@ func TestImportGeneratesAConfigurationWithAnEmptyPlan(t *testing.T) {
 func TestImportedSettingsAreNeverClearedByLeavingThemOut(t *testing.T) {
 	w := start(t)
 	built := w.buildEstate()
-	bare := args{"cluster": q(built.cluster.ID), "purchase_option": q("SPOT")}
+	bare := args{"cluster": q(built.cluster.ID), "instance_types": strs(spotType), "purchase_option": q("SPOT")}
 	w.with(importing(cfdGroup, "main/cfd"), group("cfd", bare)).Converge().Changing(map[string]string{cfdGroup: "import"})
 
 	w.with(group("cfd", bare, args{"max_instance_count": "20"})).Converge().Quiet()

@@ -184,7 +184,8 @@ func TestAssociationWithAttachedSettings(t *testing.T) {
 			number, _ := strconv.Atoi(found.Template.Version)
 			equal(t, "the copy after "+after, copies[0].Versions[number-1].Data, want)
 		}
-		stack(1, "gpu").Converge().Quiet()
+		stack(1, "gpu").Plan().Findings("warning efa-bandwidth")
+		w.Converge()
 		whole("create", 1)
 		equal(t, "the group's template", w.state(gpuGroup, "launch_template.id"), awssim.EFATemplate)
 

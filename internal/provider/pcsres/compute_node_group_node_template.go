@@ -22,6 +22,7 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/userdata"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/topology"
@@ -182,6 +183,10 @@ func (m *groupModel) planInterfaces(ctx context.Context, p *planner) types.List 
 		return topology.Interfaces([]hardware.Slot{{Type: hardware.InterfacePlain}})
 	}
 	var all []hardware.Capabilities
+	if slices.ContainsFunc(names, slurm.IsUltraServer) {
+		p.report.Add(pcs.NoLayout(m.label(), pcs.ErrUltraServerLayout.Error()))
+		return unknown
+	}
 	for _, name := range names {
 		capabilities := p.Capabilities(ctx, name)
 		if capabilities.Why != "" {

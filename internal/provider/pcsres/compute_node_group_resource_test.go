@@ -209,9 +209,9 @@ func TestUnknownValuesPlan(t *testing.T) {
 		"subnet_ids":     fmt.Sprintf(`[%s]`, unknown("subnet", q(awssim.SubnetA))),
 		"tags":           fmt.Sprintf(`{ a = %s }`, unknown("tag", q("b"))),
 	})
-	w.with(append(sources, whole, parts)...).Plan().Quiet()
+	w.with(append(sources, whole, parts)...).Plan().Findings("warning check-postponed").Warns("launch_template_preview")
 	equal(t, "what is known already", w.planned("hpc_compute_node_group.parts", "topology.cores_per_socket"), "48")
-	w.Converge().Quiet()
+	w.Converge()
 	equal(t, "after apply", w.state("hpc_compute_node_group.whole", "topology.gpu_autodetect"), "nvml")
 }
 

@@ -27,6 +27,7 @@ func byAddress(result *acctest.Result) map[string]string {
 
 func TestFirstPlanReadsTheCloud(t *testing.T) {
 	w := start(t)
+	w.provider.Arguments = `checks = { "aws-quota" = "off" }`
 	with := func(name string, changes awssim.Params) args {
 		return args{"launch_template": template(w.aws.AddTemplate(name, awssim.BaseTemplateData().With(changes)), 1)}
 	}
@@ -39,7 +40,7 @@ func TestFirstPlanReadsTheCloud(t *testing.T) {
 		group("role", args{"iam_instance_profile_arn": q(awssim.MisnamedProfile)}),
 		group("path", args{"iam_instance_profile_arn": q(awssim.PathProfile)}),
 		group("script", with("script", awssim.Params{"UserData": awssim.UserData("#!/bin/bash\ntrue\n")})),
-		group("efa", args{"launch_template": template(awssim.EFATemplate, 1), "subnet_ids": strs(awssim.SubnetA, awssim.SubnetB)}),
+		group("efa", args{"instance_types": strs("p4d.24xlarge"), "launch_template": template(awssim.EFATemplate, 1), "subnet_ids": strs(awssim.SubnetA, awssim.SubnetB)}),
 		group("reserved", p5, with("reserved", awssim.Params{target: awssim.OrdinaryReservation})),
 		blockGroup("market", with("market", awssim.Params{target: awssim.ActiveBlock})),
 		blockGroup("own", with("own", awssim.BlockTemplateData(awssim.NextBlock, "p5.48xlarge")), args{"subnet_ids": strs(awssim.SubnetB)}),
@@ -148,7 +149,7 @@ func TestDeniedReadsArePostponedInOneFinding(t *testing.T) {
 		w.cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Service: service, Times: sim.Always})
 	}
 	w.with(group("cfd", args{"iam_instance_profile_arn": q(awssim.MisnamedProfile)})).Plan().
-		Findings("warning check-postponed").Warns("instance-role: iam:GetInstanceProfile", "template-content", "instance-type-offered")
+		Findings("warning check-postponed").Warns("instance-permission: iam:GetInstanceProfile", "template-content", "instance-type-offered")
 	w.cloud.Faults.Clear()
 	w.withoutWrites(func() { w.ApplySaved().Findings("error instance-role") })
 }

@@ -120,7 +120,7 @@ func TestEachDeniedReadOnlyPostponesItsCheck(t *testing.T) {
 		"DescribePlacementGroups": "template-content", "SimulatePrincipalPolicy": "instance-permission", "GetServiceQuota": "aws-quota",
 	} {
 		w.cloud.Faults.Clear()
-		w.cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: operation, Times: -1})
+		w.cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: operation, Times: sim.Always})
 		w.Plan().Findings("warning check-postponed").Warns(postponed, operation)
 	}
 }

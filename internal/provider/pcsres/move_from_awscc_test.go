@@ -37,7 +37,7 @@ func (w *workspace) fromAwscc(built estate, templateKey, groupExtra string) stri
 			"slurm_custom_settings": [{"parameter_name": "MinJobAge", "parameter_value": "60"}]}`,
 		built.cluster.ARN, built.cluster.ID, awssim.SubnetA, awssim.SecurityGroup))
 	groupState := entry("compute_node_group", fmt.Sprintf(`"id": %q, "arn": %[1]q, "compute_node_group_id": %q, "cluster_id": %q, "name": "cfd", "tags": null,
-		"ami_id": null, "iam_instance_profile_arn": %q, "subnet_ids": [%q], "instance_configs": [{"instance_type": "hpc7a.96xlarge"}],
+		"ami_id": null, "iam_instance_profile_arn": %q, "subnet_ids": [%q], "instance_configs": [{"instance_type": "c7a.48xlarge"}],
 		"custom_launch_template": {%q: %q, "version": "3"}, "purchase_option": "SPOT", "spot_options": null, %s
 		"scaling_configuration": {"min_instance_count": 0, "max_instance_count": 16},
 		"slurm_configuration": {"slurm_custom_settings": [
@@ -72,8 +72,8 @@ func TestMovedFromAwscc(t *testing.T) {
 
 func TestMovedFromAnOlderOrNewerAwscc(t *testing.T) {
 	w := start(t)
-	moved := w.fromAwscc(w.buildEstate(), "id", `"ssh_key_name": "ops", "node_lifecycle_actions": "of another type",`)
-	w.with(append(estateConfig(), moved)...).Plan().Changing(onlyMoves).Warns("ssh_key_name")
+	moved := w.fromAwscc(w.buildEstate(), "id", `"later_member": "x", "ssh_key_name": "ops", "node_lifecycle_actions": "of another type",`)
+	w.with(append(estateConfig(), moved)...).Plan().Changing(onlyMoves).Warns("no argument for later_member.")
 	if changes := w.Plan("-refresh=false").OK().Changes; changes[cfdGroup] == "replace" || changes[mainCluster] == "replace" {
 		t.Errorf("with no refresh, a move would replace: %v", changes)
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	drainsNodes    = "warning change-drains-nodes"
 	otherGroup     = "sg-0123456789abcdef0"
-	readyTemplates = 2
+	readyTemplates = 3
 )
 
 // managed leaves a group's template to PCS.
@@ -38,6 +38,15 @@ func (w *workspace) templateData(name string) awssim.Params {
 	}
 	w.t.Fatalf("%s runs on %v, which does not exist", name, ref)
 	return nil
+}
+
+// updates applies a plan that has exactly these findings, and expects the next to be empty. It returns the first plan.
+func (w *workspace) updates(findings ...string) *acctest.Result {
+	w.t.Helper()
+	plan := w.Plan().Findings(findings...)
+	w.ApplySaved().OK()
+	w.Plan().Empty()
+	return plan
 }
 
 func (w *workspace) expectTemplates(own int) {
@@ -73,11 +82,11 @@ func TestNodeTemplateLifeCycle(t *testing.T) {
 		equal(t, "an edit beside the template", w.writes(func() {
 			w.with(group("gpu", p5en, written(members+"300"), args{"max_instance_count": "17"})).Converge().Quiet()
 		}), []string{"UpdateComputeNodeGroup"})
-		w.with(group("gpu", p5en, written(members+"400"), args{"max_instance_count": "17"})).Converge().Findings(drainsNodes).Warns("node_template")
+		w.with(group("gpu", p5en, written(members+"400"), args{"max_instance_count": "17"})).updates(drainsNodes).Warns("node_template")
 		equal(t, "the second version", w.state(gpuGroup, "node_template.version")+" "+w.templateData("gpu")["BlockDeviceMapping.1.Ebs.VolumeSize"], "2 400")
 
 		w.provider.AWS = `default_tags = { site = "south" }`
-		w.with(group("gpu", p5en, written(members+"400"), args{"max_instance_count": "17"})).Converge().Findings(drainsNodes)
+		w.with(group("gpu", p5en, written(members+"400"), args{"max_instance_count": "17"})).updates(drainsNodes)
 
 		other := w.another()
 		other.withoutWrites(func() {
@@ -140,7 +149,7 @@ func TestNodeTemplateWithValuesThatComeLater(t *testing.T) {
 	w.with(config(awssim.SecurityGroup)...).Plan().Quiet()
 	equal(t, "planned", w.planned(gpuGroup, "topology.cores")+" "+strconv.Itoa(strings.Count(w.planned(gpuGroup, "node_template.network_interfaces"), "efa")), "96 32")
 	w.Converge().Quiet()
-	w.with(config(otherGroup)...).Converge().Findings(drainsNodes)
+	w.with(config(otherGroup)...).updates(drainsNodes)
 	equal(t, "security group", w.templateData("gpu")["NetworkInterface.1.SecurityGroupId.1"], otherGroup)
 }
 
@@ -151,7 +160,7 @@ func TestOutsideEditsOfANodeTemplateAreDrift(t *testing.T) {
 	weakened := wanted.With(awssim.Params{"MetadataOptions.HttpTokens": "optional"})
 	undone := func(findings ...string) []string {
 		t.Helper()
-		writes := w.writes(func() { w.Converge().Changing(map[string]string{cfdGroup: "update"}).Findings(findings...) })
+		writes := w.writes(func() { w.updates(findings...).Changing(map[string]string{cfdGroup: "update"}) })
 		equal(t, "the template", w.templateData("cfd"), wanted)
 		equal(t, "PCS's own security groups", len(w.group("cfd").SecurityGroupIDs), 0)
 		w.expectTemplates(1)
@@ -188,7 +197,7 @@ func TestAGroupMovesBetweenTheThreeKindsOfTemplate(t *testing.T) {
 			way  args
 			want string
 		}{{own, "CUSTOM 0 1"}, {theirs, "CUSTOM 0 0"}, {managed, "MANAGED 1 0"}, {theirs, "CUSTOM 1 0"}, {own, "CUSTOM 0 1"}, {managed, "MANAGED 1 0"}} {
-			w.with(group("cfd", step.way)).Converge().Changing(map[string]string{cfdGroup: "update"}).Findings(drainsNodes)
+			w.with(group("cfd", step.way)).updates(drainsNodes).Changing(map[string]string{cfdGroup: "update"})
 			after := w.group("cfd")
 			equal(t, fmt.Sprint("mode, security groups and templates after move ", i),
 				fmt.Sprint(after.TemplateMode, " ", len(after.SecurityGroupIDs), len(w.aws.Templates())-readyTemplates), step.want)
@@ -202,7 +211,7 @@ func TestNodeTemplateOnACapacityBlock(t *testing.T) {
 		w.with(blockGroup("gpu", written("efa = true")), association("gpu", awssim.ActiveBlock, of("gpu"))).Converge().Quiet()
 		const target = "CapacityReservationSpecification.CapacityReservationTarget.CapacityReservationId"
 		shown := []string{target, "NetworkInterface.32.SubnetId", "BlockDeviceMapping.1.Ebs.VolumeSize"}
-		w.with(blockGroup("gpu", written("efa = true, root_volume_gib = 200")), association("gpu", awssim.ActiveBlock, of("gpu"))).Converge().Findings(drainsNodes)
+		w.with(blockGroup("gpu", written("efa = true, root_volume_gib = 200")), association("gpu", awssim.ActiveBlock, of("gpu"))).updates(drainsNodes)
 		equal(t, "after an edit", pick(w.templateData("gpu"), shown...), awssim.ActiveBlock+" "+awssim.SubnetA+" 200")
 
 		w.cloud.Clock.Advance(15 * day)
@@ -255,7 +264,7 @@ func TestMembersThatTheConsoleSets(t *testing.T) {
 		w.with(group("gpu", base, p5en, kept)).Plan().OK().
 			Warns("[change-loses-data]", `ssh_key_name = "ops"`, `health_checks = { monitoring = "STANDARD", on_start = "QUICK", on_start_repair_action = "ISOLATE" }`)
 
-		w.with(group("gpu", base, kept, args{"ssh_key_name": q(""), "health_checks": "{}", "max_instance_count": "17"})).Converge().Findings(drainsNodes).Warns("health_checks and ssh_key_name")
+		w.with(group("gpu", base, kept, args{"ssh_key_name": q(""), "health_checks": "{}", "max_instance_count": "17"})).updates(drainsNodes).Warns("health_checks and ssh_key_name")
 		equal(t, "cleared", members(), "["+otherGroup+`]  {"healthMonitoring":{"mode":"NONE"}}`)
 	})
 }
@@ -302,6 +311,6 @@ func TestAMIAndInstances(t *testing.T) {
 		ami("version", "architecture = \"arm64\"\nslurm_version = \"23.11\""), ami("early", "architecture = \"arm64\"\nreleased_before = \"2020-01-01T00:00:00Z\""),
 		ami("date", "architecture = \"arm64\"\nreleased_before = \"01/12/2026\""), ami("type", `instance_type = "p5.48xlarg"`),
 	).Plan().Fails("has Slurm 23.11").Fails("None was released before").Fails("is not a date").Fails(`"p5.48xlarge"?`)
-	w.cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "DescribeImages", Times: -1})
+	w.cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "DescribeImages", Times: sim.Always})
 	w.Plan().Fails("ec2:DescribeImages")
 }

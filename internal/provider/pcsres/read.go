@@ -50,6 +50,8 @@ func refreshState(ctx context.Context, runtime *base.Runtime, state stateModel, 
 	if errors.Is(err, awscloud.ErrNotFound) {
 		err = confirmGone(ctx, client, state.arn())
 		if err == nil {
+			// Terraform hands the private state on to the plan of the create, which must not take itself for a replacement.
+			privateState{}.store(ctx, resp.Private, diags)
 			resp.State.RemoveResource(ctx)
 			return
 		}

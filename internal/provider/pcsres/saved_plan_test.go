@@ -65,7 +65,7 @@ func TestASavedPlanKeepsAMemberThatJoinedSince(t *testing.T) {
 
 func TestASavedPlanRefusesNewHarm(t *testing.T) {
 	w := start(t)
-	spot := args{"purchase_option": q("SPOT"), "max_instance_count": "2"}
+	spot := args{"instance_types": strs("c7a.48xlarge"), "purchase_option": q("SPOT"), "max_instance_count": "2"}
 	w.with(group("cfd", spot)).Apply().Quiet()
 	for want, c := range map[string]struct {
 		planned args

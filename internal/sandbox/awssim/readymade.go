@@ -36,6 +36,8 @@ const (
 
 	BaseTemplate = "lt-0a1b2c3d4e5f60718" // versions 1 to 3, all valid
 	EFATemplate  = "lt-0b1b2c3d4e5f60718" // version 1: four EFA cards, no subnet
+	// MiswiredTemplate has 32 EFA cards, each with its own index as its device index. No instance type takes that.
+	MiswiredTemplate = "lt-0d1b2c3d4e5f60718"
 
 	NodeProfile     = iamPrefix + "instance-profile/node"     // role AWSPCS-node
 	PathProfile     = iamPrefix + "instance-profile/by-path"  // role worker, under /aws-pcs/
@@ -78,7 +80,7 @@ func BlockTemplateData(reservationID, instanceType string) Params {
 	return BaseTemplateData().With(Params{marketField: "capacity-block", reservationField: reservationID, "InstanceType": instanceType})
 }
 
-func efaTemplateData() Params {
+func efaTemplateData(cards int, device func(card int) int) Params {
 	data := Params{
 		"ImageId":                    AMI,
 		"KeyName":                    "admin",
@@ -98,10 +100,10 @@ func efaTemplateData() Params {
 		"TagSpecification.1.Tag.1.Key":                 "project",
 		"TagSpecification.1.Tag.1.Value":               "training",
 	}
-	for card := range 4 {
+	for card := range cards {
 		nic := fmt.Sprintf("NetworkInterface.%d.", card+1)
 		data[nic+"NetworkCardIndex"] = strconv.Itoa(card)
-		data[nic+"DeviceIndex"] = strconv.Itoa(min(card, 1))
+		data[nic+"DeviceIndex"] = strconv.Itoa(device(card))
 		data[nic+"InterfaceType"] = "efa"
 		data[nic+"SecurityGroupId.1"] = SecurityGroup
 	}
@@ -123,7 +125,8 @@ func (a *Account) furnish() {
 
 	hardened := BaseTemplateData().With(Params{"MetadataOptions.HttpTokens": "required"})
 	a.addTemplate(BaseTemplate, "node", BaseTemplateData(), hardened, hardened.With(Params{"UserData": UserData(multipartUserData)}))
-	a.addTemplate(EFATemplate, "gpu-efa", efaTemplateData())
+	a.addTemplate(EFATemplate, "gpu-efa", efaTemplateData(4, func(card int) int { return min(card, 1) }))
+	a.addTemplate(MiswiredTemplate, "gpu-miswired", efaTemplateData(32, func(card int) int { return card }))
 
 	a.AddCluster(ResearchCluster)
 	a.AddCluster(LegacyCluster, func(c *Cluster) { c.Scheduler.Version = "25.05" })

@@ -13,6 +13,6 @@ shows '^Apply complete! Resources: 2 added'
 shows '^block = "scheduled: 16 x p5.48xlarge'
 plan_is_empty
 
-say "Destroying removes the group and the copy. The block stays yours."
+say "Destroying removes the group and its templates. The block stays yours."
 succeeds destroy -auto-approve
 shows '^Destroy complete! Resources: 2 destroyed'

@@ -52,3 +52,23 @@ run "another_type_keeps_the_queue" {
     error_message = "The queue must hold the new group alone."
   }
 }
+
+run "moves_to_a_written_template" {
+  variables {
+    instance_type      = "hpc6a.48xlarge"
+    launch_template    = null
+    node_template      = { efa = true }
+    ami_id             = "ami-0e1b2c3d4e5f60718"
+    security_group_ids = ["sg-0a1b2c3d4e5f60718"]
+  }
+
+  assert {
+    condition     = output.compute_node_group_id == run.another_type_keeps_the_queue.compute_node_group_id
+    error_message = "The group must stay."
+  }
+
+  assert {
+    condition     = one(hpc_compute_node_group.this.node_template.network_interfaces).interface_type == "efa"
+    error_message = "hpc6a.48xlarge must get its one EFA."
+  }
+}
