@@ -87,7 +87,10 @@ func (r *Result) readStream() {
 		}
 		switch m.Type {
 		case "diagnostic":
-			r.Diagnostics = append(r.Diagnostics, m.Diagnostic)
+			// That warning is about how a test installs a provider, and not about the configuration.
+			if m.Diagnostic.Summary != "Provider development overrides are in effect" {
+				r.Diagnostics = append(r.Diagnostics, m.Diagnostic)
+			}
 		case "planned_change":
 			r.Changes[m.Change.Resource.Addr] = m.Change.Action
 		case "apply_errored":

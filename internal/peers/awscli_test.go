@@ -176,7 +176,14 @@ func decodeTemplateData(text []byte) map[string]string {
 
 func TestAWSCLIReadsTheAccount(t *testing.T) {
 	aws := startAWSCLI(t)
-	aws.shows("ec2 describe-instance-types", "InstanceTypes[?InstanceType=='p5.48xlarge'].[VCpuInfo.DefaultCores, GpuInfo.Gpus[0].Count]", "96 8")
+	// The catalogue has types that are newer than botocore's list of them.
+	aws.shows("ec2 describe-instance-types --filters Name=instance-type,Values=p5*,hpc*",
+		"InstanceTypes[?InstanceType=='p5.48xlarge'].[VCpuInfo.DefaultCores, GpuInfo.Gpus[0].Count, NetworkInfo.EfaInfo.MaximumEfaInterfaces]", "96 8 32")
+	aws.shows("ec2 describe-images --owners amazon --filters Name=name,Values=*dlami*arm64*", "Images[].[ImageId, BlockDeviceMappings[0].Ebs.VolumeSize]", awssim.ArmDLAMI+" 75")
+	aws.shows("ec2 describe-security-groups --group-ids "+awssim.SecurityGroup, "SecurityGroups[].IpPermissions[].UserIdGroupPairs[].GroupId", awssim.SecurityGroup)
+	aws.shows("ec2 describe-route-tables --filters Name=vpc-id,Values="+awssim.VPC, "RouteTables[].Routes[].DestinationCidrBlock", "0.0.0.0/0 10.0.0.0/8")
+	aws.shows("ec2 describe-placement-groups --group-names close", "PlacementGroups[].Strategy", "cluster")
+	aws.shows("iam simulate-principal-policy --action-names pcs:GetCluster --policy-source-arn arn:aws:iam::123456789012:role/AWSPCS-node", "EvaluationResults[].EvalDecision", "allowed")
 	aws.shows("ec2 describe-instance-type-offerings --location-type availability-zone --filters Name=instance-type,Values="+awssim.TypeOnlyInZoneB,
 		"InstanceTypeOfferings[].Location", awssim.ZoneB)
 	aws.shows("ec2 describe-subnets --subnet-ids "+awssim.SubnetC, "Subnets[].[VpcId, AvailabilityZone]", awssim.VPC+" "+awssim.ZoneC)

@@ -3,9 +3,7 @@
 package peers
 
 import (
-	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -18,13 +16,9 @@ import (
 func TestAWSProviderOwnsTheLaunchTemplate(t *testing.T) {
 	t.Parallel()
 	cloud := startValidated(t)
-	run := acctest.NewRunner(t).
+	run := withAWSProvider(t, acctest.NewRunner(t), cloud.URL).
 		Write(string(must(os.ReadFile("testdata/two-providers.tf")))).
-		WriteFile("hpc.tf", cloud.ProviderBlock(acctest.Provider{Arguments: endOfLifeOff})).
-		// An override, unlike a mirror, spares each command the checksum of a very large binary.
-		WriteFile("cli.tfrc", fmt.Sprintf("provider_installation {\n  dev_overrides { \"hashicorp/aws\" = %q }\n}\n",
-			installed(t, "aws-provider/plugins/*/hashicorp/aws/*/*")))
-	run.Env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(run.Dir, "cli.tfrc"), "AWS_ENDPOINT_URL=" + cloud.URL}
+		WriteFile("hpc.tf", cloud.ProviderBlock(acctest.Provider{Arguments: endOfLifeOff}))
 
 	converge := func(volumeSize string, changes map[string]string) {
 		t.Helper()

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 )
 
 // reply is what the sandbox sent for one call.
@@ -41,7 +42,7 @@ func startValidated(t *testing.T) *acctest.Cloud {
 		before, recorder := len(cloud.Log.All()), httptest.NewRecorder()
 		cloud.ServeHTTP(recorder, r)
 		if calls := cloud.Log.All()[before:]; len(calls) == 1 {
-			replies = append(replies, reply{calls[0].Service, calls[0].Operation, recorder.Code, recorder.Body.String()})
+			replies = append(replies, reply{strings.Replace(calls[0].Service, awssim.ServiceQuotas, "service-quotas", 1), calls[0].Operation, recorder.Code, recorder.Body.String()})
 		} else {
 			t.Errorf("the sandbox has no service for %s %s", r.Method, r.URL)
 		}

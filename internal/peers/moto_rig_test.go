@@ -11,8 +11,10 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,6 +31,7 @@ var motoAddress = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)`)
 func startMoto(t *testing.T) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), installed(t, "python/bin/moto_server"), "-H", "127.0.0.1", "-p", "0")
+	cmd.Env = append(os.Environ(), "MOTO_AMIS_PATH=testdata/moto-amis.json", "MOTO_IAM_LOAD_MANAGED_POLICIES=true")
 	log := must(cmd.StderrPipe())
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -54,7 +57,8 @@ func sdkConfig(endpoint string) aws.Config {
 	}
 }
 
-// splice returns an endpoint at which moto answers EC2, IAM and STS, and the sandbox what moto lacks: PCS and reservations.
+// splice returns an endpoint at which moto answers EC2, IAM and STS, and the sandbox what moto lacks:
+// PCS and its instances, reservations, quotas and the policy simulator.
 func splice(t *testing.T, motoURL string, cloud *acctest.Cloud) string {
 	moto := httputil.NewSingleHostReverseProxy(must(url.Parse(motoURL)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -62,7 +66,7 @@ func splice(t *testing.T, motoURL string, cloud *acctest.Cloud) string {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		form, _ := url.ParseQuery(string(body)) // PCS's JSON has no Action
 		action := form.Get("Action")
-		if action == "" || action == "DescribeCapacityReservations" {
+		if slices.Contains([]string{"", "DescribeCapacityReservations", "DescribeInstances", "SimulatePrincipalPolicy"}, action) {
 			cloud.ServeHTTP(w, r)
 			return
 		}
@@ -70,6 +74,9 @@ func splice(t *testing.T, motoURL string, cloud *acctest.Cloud) string {
 		moto.ServeHTTP(recorder, r)
 		if recorder.Code == http.StatusOK && strings.HasPrefix(action, "CreateLaunchTemplate") {
 			shareTemplate(t, cloud.AWS, form, recorder.Body.Bytes())
+		}
+		if action == "AddRoleToInstanceProfile" {
+			cloud.AWS.AddInstanceProfile(awssim.InstanceProfile{Name: form.Get("InstanceProfileName"), RoleName: form.Get("RoleName"), RolePath: "/aws-pcs/"})
 		}
 		relay(w, recorder)
 	}))

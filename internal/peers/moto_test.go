@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,17 +19,19 @@ import (
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
 )
 
 // motoAccount is what a user has before the first plan. All of it lives in moto.
 type motoAccount struct {
-	cloud                          *acctest.Cloud
-	endpoint                       string
-	ec2                            *ec2.Client
-	vpc, subnet, profile, template string
-	data                           ec2types.RequestLaunchTemplateData
+	cloud                                         *acctest.Cloud
+	endpoint                                      string
+	ec2                                           *ec2.Client
+	vpc, subnet, securityGroup, profile, template string
+	data                                          ec2types.RequestLaunchTemplateData
 }
 
 func furnishMoto(t *testing.T) motoAccount {
@@ -39,16 +42,25 @@ func furnishMoto(t *testing.T) motoAccount {
 	vpc := must(m.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: new("10.0.0.0/16")})).Vpc
 	subnet := must(m.ec2.CreateSubnet(ctx, &ec2.CreateSubnetInput{VpcId: vpc.VpcId, CidrBlock: new("10.0.0.0/20"), AvailabilityZone: new(awssim.ZoneA)})).Subnet
 	m.vpc, m.subnet = *vpc.VpcId, *subnet.SubnetId
+	nat := must(m.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{SubnetId: &m.subnet})).NatGateway
+	main := must(m.ec2.DescribeRouteTables(ctx, &ec2.DescribeRouteTablesInput{Filters: []ec2types.Filter{{Name: new("vpc-id"), Values: []string{m.vpc}}}})).RouteTables[0]
+	must(m.ec2.CreateRoute(ctx, &ec2.CreateRouteInput{RouteTableId: main.RouteTableId, DestinationCidrBlock: new("0.0.0.0/0"), NatGatewayId: nat.NatGatewayId}))
+	m.securityGroup = *must(m.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{VpcId: &m.vpc, GroupName: new("nodes"), Description: new("nodes")})).GroupId
+	itself := []ec2types.IpPermission{{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &m.securityGroup}}}}
+	must(m.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &m.securityGroup, IpPermissions: itself}))
+	must(m.ec2.AuthorizeSecurityGroupEgress(ctx, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: &m.securityGroup, IpPermissions: itself}))
 	cloud.AWS.AddSubnet(awssim.Subnet{ID: m.subnet, VPC: m.vpc})
-	cloud.AWS.AddCluster("main", func(c *awssim.Cluster) { c.Networking.SubnetIDs = []string{m.subnet} })
+	cloud.AWS.AddCluster("main", func(c *awssim.Cluster) {
+		c.Networking = awssim.Networking{SubnetIDs: []string{m.subnet}, SecurityGroupIDs: []string{m.securityGroup}}
+	})
 
 	identity, name := iam.NewFromConfig(sdkConfig(m.endpoint)), new("worker")
 	must(identity.CreateRole(ctx, &iam.CreateRoleInput{RoleName: name, Path: new("/aws-pcs/"), AssumeRolePolicyDocument: new("{}")}))
 	m.profile = *must(identity.CreateInstanceProfile(ctx, &iam.CreateInstanceProfileInput{InstanceProfileName: name})).InstanceProfile.Arn
 	must(identity.AddRoleToInstanceProfile(ctx, &iam.AddRoleToInstanceProfileInput{InstanceProfileName: name, RoleName: name}))
-	cloud.AWS.AddInstanceProfile(awssim.InstanceProfile{Name: *name, RoleName: *name, RolePath: "/aws-pcs/"})
 
-	if err := json.Unmarshal(must(os.ReadFile("testdata/template-data.json")), &m.data); err != nil {
+	data := strings.NewReplacer(awssim.SecurityGroup, m.securityGroup, awssim.AMI, awssim.DLAMI).Replace(string(must(os.ReadFile("testdata/template-data.json"))))
+	if err := json.Unmarshal([]byte(data), &m.data); err != nil {
 		t.Fatal(err)
 	}
 	m.template = *must(m.ec2.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
@@ -61,6 +73,7 @@ func TestProviderOnMoto(t *testing.T) {
 	t.Parallel()
 	m := furnishMoto(t)
 	t.Run("lookups", m.testLookups)
+	t.Run("lookups for a launch", m.testLaunchLookups)
 	t.Run("template copy", m.testTemplateCopy)
 	t.Run("instance types agree with the sandbox's", m.testInstanceTypes)
 }
@@ -77,7 +90,9 @@ func (m motoAccount) testLookups(t *testing.T) {
 	ctx, client := t.Context(), connect(t, m.endpoint)
 
 	subnets := must(client.Subnets(ctx, []string{m.subnet, awssim.SubnetA}))
-	equal(t, "subnets", subnets, []pcs.Subnet{{ID: m.subnet, VPC: m.vpc, Zone: awssim.ZoneA, ZoneID: "use2-az1"}, {ID: awssim.SubnetA, Missing: true}})
+	equal(t, "a subnet", fmt.Sprintln(subnets[0].VPC, subnets[0].Zone, subnets[0].ZoneID, subnets[0].Range, *subnets[0].FreeAddresses > 4000),
+		fmt.Sprintln(m.vpc, awssim.ZoneA, "use2-az1 10.0.0.0/20 true"))
+	equal(t, "an absent subnet", subnets[1].Missing, true)
 	equal(t, "p5 is sold in the zone", slices.Contains(must(client.Zones(ctx, "p5.48xlarge")), awssim.ZoneA), true)
 	_, err := client.InstanceType(ctx, "p5.49xlarge")
 	equal(t, "an unknown type is not found", errors.Is(err, awscloud.ErrNotFound), true)
@@ -90,7 +105,7 @@ func (m motoAccount) testLookups(t *testing.T) {
 	}
 	equal(t, "$Latest", template(m.template, "$Latest").Ref.Version, "1")
 	equal(t, "the second interface", template(m.template, "$Default").Interfaces[1],
-		pcs.Interface{Type: "efa-only", Card: 1, Device: 1, SecurityGroupIDs: []string{awssim.SecurityGroup}})
+		pcs.Interface{Slot: hardware.Slot{Type: "efa-only", Card: 1, Device: 1}, SecurityGroupIDs: fact.ListOf(m.securityGroup)})
 	equal(t, "an absent version", template(m.template, "9").Missing, pcs.MissingVersion)
 	equal(t, "an absent template", template(awssim.BaseTemplate, "1").Missing, pcs.MissingTemplate)
 
@@ -154,7 +169,7 @@ func (m motoAccount) testTemplateCopy(t *testing.T) {
 		return applied
 	}
 
-	converge(1, awssim.ActiveBlock).Quiet()
+	converge(1, awssim.ActiveBlock).Warns("[efa-bandwidth]").Warns("efa-only")
 	equal(t, "the kind of key that called PCS", m.cloud.Log.All().Of("CreateComputeNodeGroup")[0].Caller[:4], "ASIA") // a role's
 
 	m.data.KeyName, m.data.Monitoring = new("operator"), nil
@@ -164,7 +179,7 @@ func (m motoAccount) testTemplateCopy(t *testing.T) {
 	converge(2, awssim.ScheduledBlock)
 
 	run.Destroy().OK()
-	equal(t, "the sandbox's share of EC2", slices.Compact(m.cloud.Log.All().To(awssim.EC2).Operations()), []string{"DescribeCapacityReservations"})
+	equal(t, "the sandbox's share of EC2", slices.Compact(slices.Sorted(slices.Values(m.cloud.Log.All().To(awssim.EC2).Operations()))), []string{"DescribeCapacityReservations", "DescribeInstances"})
 	left := must(m.ec2.DescribeLaunchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{})).LaunchTemplates
 	equal(t, "templates left", fmt.Sprint(len(left), " ", aws.ToString(left[0].LaunchTemplateName), " ", *left[0].LatestVersionNumber), "1 training 2")
 }
@@ -175,6 +190,10 @@ func (m motoAccount) testInstanceTypes(t *testing.T) {
 	for pages := ec2.NewDescribeInstanceTypesPaginator(ec2.NewFromConfig(sdkConfig(m.cloud.URL)), nil); pages.HasMorePages(); {
 		for _, listed := range must(pages.NextPage(ctx)).InstanceTypes {
 			name := string(listed.InstanceType)
+			// Each call takes moto a while, so only the families that clusters are made of are compared.
+			if !strings.HasPrefix(name, "hpc") && !strings.HasPrefix(name, "p") && !strings.HasSuffix(name, ".48xlarge") {
+				continue
+			}
 			want, err := moto.InstanceType(ctx, name)
 			if errors.Is(err, awscloud.ErrNotFound) {
 				continue

@@ -62,13 +62,13 @@ func TestAnAssumedRoleMakesEveryCall(t *testing.T) {
 }
 
 func TestEndpointsComeFromTheBlockAndThenTheEnvironment(t *testing.T) {
-	w, forEC2, forIAM := newWorkspace(t, sim.AllOff), acctest.Start(t), acctest.Start(t)
+	w, forEC2, forIAM, forQuotas := newWorkspace(t, sim.AllOff), acctest.Start(t), acctest.Start(t), acctest.Start(t)
 	t.Setenv("AWS_ENDPOINT_URL", w.cloud.URL)
 	t.Setenv("AWS_ENDPOINT_URL_EC2", forEC2.URL)
 	t.Setenv("AWS_ENDPOINT_URL_IAM", forEC2.URL)
-	w.aws = `endpoints = { iam = "` + forIAM.URL + `" }`
+	w.aws = `endpoints = { iam = "` + forIAM.URL + `", servicequotas = "` + forQuotas.URL + `" }`
 	w.configure(group("")).Converge()
-	for service, target := range map[string]*acctest.Cloud{awssim.PCS: w.cloud, awssim.EC2: forEC2, awssim.IAM: forIAM} {
+	for service, target := range map[string]*acctest.Cloud{awssim.PCS: w.cloud, awssim.EC2: forEC2, awssim.IAM: forIAM, awssim.ServiceQuotas: forQuotas} {
 		if log := target.Log.All(); len(log) == 0 || len(log.To(service)) != len(log) {
 			t.Errorf("the endpoint of %s got %v", service, log.Operations())
 		}

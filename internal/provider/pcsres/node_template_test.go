@@ -16,7 +16,7 @@ import (
 const (
 	drainsNodes    = "warning change-drains-nodes"
 	otherGroup     = "sg-0123456789abcdef0"
-	readyTemplates = 3
+	readyTemplates = 2
 )
 
 // managed leaves a group's template to PCS.

@@ -3,6 +3,7 @@ package awssim
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // InstanceType is what EC2 says about a type.
@@ -91,7 +92,7 @@ func (t instanceTypeItem) attributes() attributes {
 
 func (t InstanceType) item() instanceTypeItem {
 	item := instanceTypeItem{
-		Name: t.Name, SupportedInRegion: t.soldInRegion(), Architectures: []string{t.Architecture},
+		Name: t.Name, SupportedInRegion: t.soldInRegion(), Architectures: strings.Fields(t.Architecture),
 		VCPUs: t.VCPUs, Cores: t.Cores, Threads: t.VCPUs / max(t.Cores, 1), MemoryMiB: cmp.Or(t.memoryMiB, t.MemoryGiB*1024),
 		ValidCores: t.validCores, ValidThreads: t.validThreads, UsageClasses: t.UsageClasses, Strategies: t.strategies,
 	}

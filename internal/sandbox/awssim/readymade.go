@@ -36,8 +36,6 @@ const (
 
 	BaseTemplate = "lt-0a1b2c3d4e5f60718" // versions 1 to 3, all valid
 	EFATemplate  = "lt-0b1b2c3d4e5f60718" // version 1: four EFA cards, no subnet
-	// MiswiredTemplate has 32 EFA cards, each with its own index as its device index. No instance type takes that.
-	MiswiredTemplate = "lt-0d1b2c3d4e5f60718"
 
 	NodeProfile     = iamPrefix + "instance-profile/node"     // role AWSPCS-node
 	PathProfile     = iamPrefix + "instance-profile/by-path"  // role worker, under /aws-pcs/
@@ -80,7 +78,7 @@ func BlockTemplateData(reservationID, instanceType string) Params {
 	return BaseTemplateData().With(Params{marketField: "capacity-block", reservationField: reservationID, "InstanceType": instanceType})
 }
 
-func efaTemplateData(cards int, device func(card int) int) Params {
+func efaTemplateData() Params {
 	data := Params{
 		"ImageId":                    AMI,
 		"KeyName":                    "admin",
@@ -100,10 +98,10 @@ func efaTemplateData(cards int, device func(card int) int) Params {
 		"TagSpecification.1.Tag.1.Key":                 "project",
 		"TagSpecification.1.Tag.1.Value":               "training",
 	}
-	for card := range cards {
+	for card := range 4 {
 		nic := fmt.Sprintf("NetworkInterface.%d.", card+1)
 		data[nic+"NetworkCardIndex"] = strconv.Itoa(card)
-		data[nic+"DeviceIndex"] = strconv.Itoa(device(card))
+		data[nic+"DeviceIndex"] = strconv.Itoa(min(card, 1))
 		data[nic+"InterfaceType"] = "efa"
 		data[nic+"SecurityGroupId.1"] = SecurityGroup
 	}
@@ -125,8 +123,7 @@ func (a *Account) furnish() {
 
 	hardened := BaseTemplateData().With(Params{"MetadataOptions.HttpTokens": "required"})
 	a.addTemplate(BaseTemplate, "node", BaseTemplateData(), hardened, hardened.With(Params{"UserData": UserData(multipartUserData)}))
-	a.addTemplate(EFATemplate, "gpu-efa", efaTemplateData(4, func(card int) int { return min(card, 1) }))
-	a.addTemplate(MiswiredTemplate, "gpu-miswired", efaTemplateData(32, func(card int) int { return card }))
+	a.addTemplate(EFATemplate, "gpu-efa", efaTemplateData())
 
 	a.AddCluster(ResearchCluster)
 	a.AddCluster(LegacyCluster, func(c *Cluster) { c.Scheduler.Version = "25.05" })

@@ -2,14 +2,14 @@
 title "GPU nodes that boot"
 use_example demo/node-template
 
-say "A hand-written template for p5.48xlarge gives each EFA the device index of its card. EC2 stores it, and would refuse every launch."
+say "A hand-written GPU template is used again for p6-b300, whose first card takes no EFA. EC2 stores it, and would refuse every launch."
 refuses template-interfaces plan -var hand_written=true
 
-say "With node_template, the provider writes the template, with all 32 cards laid out for this type."
+say "With node_template, the provider writes the template, with all 17 cards laid out for this type."
 succeeds apply -auto-approve
 is_quiet
 shows '^Apply complete! Resources: 1 added'
-shows '^efas = 32'
+shows '^efas = 16'
 plan_is_empty
 
 say "The template goes with its group."
