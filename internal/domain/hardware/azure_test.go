@@ -1,0 +1,26 @@
+package hardware
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestTheTableHasAzuresGPUSizes(t *testing.T) {
+	want := Spec{
+		Name: "Standard_ND96isr_H100_v5", MemoryMiB: 1900 * 1024, VCPUs: 96, Cores: 96, ThreadsPerCore: 1, Sockets: 2, NUMANodes: 2,
+		GPUs: new(8), GPUModel: "NVIDIA H100", Source: "k8s-autoscaler+azhpc-checks+azhpc-images+name",
+	}
+	got, _ := Catalog{}.Lookup(want.Name)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestLacksInfiniBand(t *testing.T) {
+	for size, want := range map[string]bool{"standard_f72s_v2": true, "Standard_HB120rs_v3": false, "Standard_Unlisted": false} {
+		if got := LacksInfiniBand(size); got != want {
+			t.Errorf("%s: %t", size, got)
+		}
+	}
+}
