@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,7 +54,11 @@ func (s *Subscription) Accept(r *http.Request, body []byte) *sim.Call {
 				if kind == sim.AccessDenied {
 					code = "AuthorizationFailed"
 				}
-				return failure(StatusOf(kind), code)
+				refusal := failure(StatusOf(kind), code)
+				if kind == sim.Throttle && route.operation == "ListPrices" {
+					refusal.Header.Set("x-ms-ratelimit-retailPrices-retry-after", "1")
+				}
+				return refusal
 			},
 		}
 	}
@@ -137,6 +142,7 @@ type (
 	sku struct {
 		ResourceType string        `json:"resourceType"`
 		Name         string        `json:"name"`
+		Family       string        `json:"family,omitempty"`
 		Capabilities []capability  `json:"capabilities"`
 		LocationInfo []place       `json:"locationInfo"`
 		Restrictions []restriction `json:"restrictions"`
@@ -152,7 +158,7 @@ func (s *Subscription) skus(r *http.Request, _ []byte, _ string) sim.Reply {
 	rows := []sku{{ResourceType: "disks", Name: "Premium_LRS"}}
 	for _, size := range sizesIf(r.URL.Query().Get("$filter"), "location eq '"+Region+"'") {
 		row := sku{
-			ResourceType: "virtualMachines", Name: size.Name,
+			ResourceType: "virtualMachines", Name: size.Name, Family: size.Family,
 			LocationInfo: []place{{Location: Region, Zones: []string{"3", "1", "2"}}},
 			Capabilities: []capability{
 				{"vCPUs", strconv.Itoa(size.VCPUs)},
@@ -185,9 +191,11 @@ func (s *Subscription) usage(_ *http.Request, _ []byte, region string) sim.Reply
 		return fmt.Appendf(nil, `{"unit":"Count","name":{"value":%q},"currentValue":%d,"limit":%d}`, name, used, limit)
 	}
 	const inUse = 400
-	return reply(http.StatusOK, armPage[json.RawMessage]{Value: []json.RawMessage{
-		row("cores", 0, 20_000), row("standardFSv2Family", 0, 0), row("lowPriorityCores", min(inUse, s.SpotQuota()), s.SpotQuota()),
-	}})
+	rows := []json.RawMessage{row("cores", 0, RegularQuota), row("lowPriorityCores", min(inUse, s.SpotQuota()), s.SpotQuota())}
+	for _, size := range slices.CompactFunc(slices.Clone(sizes), func(a, b Size) bool { return a.Family == b.Family }) {
+		rows = append(rows, row(size.Family, 0, s.FamilyQuota(size.Family)))
+	}
+	return reply(http.StatusOK, armPage[json.RawMessage]{Value: rows})
 }
 
 // graph does not run the query: it checks the table and region, and answers with the columns skuName and evictionRate.

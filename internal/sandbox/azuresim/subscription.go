@@ -28,6 +28,9 @@ const (
 	ClientSecret          = "sandbox-client-secret"
 	CycleCloudApplication = "00000000-0000-0000-0000-000000000004"
 
+	// RegularQuota is the region's limit on regular vCPUs, and at first that of each family too.
+	RegularQuota = 20_000
+
 	// AccessToken is what Resource Manager accepts.
 	AccessToken = "sandbox-token-for-resource-manager"
 )
@@ -40,7 +43,7 @@ const (
 
 // Size is a VM size of the region.
 type Size struct {
-	Name                            string
+	Name, Family                    string
 	VCPUs, Threads, MemoryGiB, GPUs int
 	Spot, Regular                   float64
 	Eviction                        string
@@ -50,16 +53,16 @@ type Size struct {
 }
 
 var sizes = []Size{
-	{Name: "Standard_B4ms", VCPUs: 4, Threads: 1, MemoryGiB: 16, Regular: 0.17, NoSpot: true},
-	{Name: "Standard_D4ads_v5", VCPUs: 4, Threads: 2, MemoryGiB: 16, Spot: 0.04, Regular: 0.21, Eviction: "5-10"},
-	{Name: "Standard_D64ads_v5", VCPUs: 64, Threads: 2, MemoryGiB: 256, Spot: 0.19, Regular: 3.3, Eviction: "10-15"},
-	{Name: "Standard_E64ds_v5", VCPUs: 64, Threads: 2, MemoryGiB: 512, Spot: 0.55, Regular: 4.6, Eviction: "0-5", ClosedZone: "3"},
-	{Name: "Standard_F2s_v2", VCPUs: 2, Threads: 2, MemoryGiB: 4, Spot: 0.012, Regular: 0.085, Eviction: "0-5"},
-	{Name: "Standard_F48s_v2", VCPUs: 48, Threads: 2, MemoryGiB: 96, Spot: 0.13, Regular: 2.03, Eviction: "0-5"},
-	{Name: "Standard_F72s_v2", VCPUs: 72, Threads: 2, MemoryGiB: 144, Spot: 0.18, Regular: 3.05, Eviction: "5-10"},
-	{Name: "Standard_HB120rs_v3", VCPUs: 120, Threads: 1, MemoryGiB: 448, Spot: 0.66, Regular: 3.6, Eviction: "20+", RDMA: true},
-	{Name: "Standard_NC24ads_A100_v4", VCPUs: 24, Threads: 1, MemoryGiB: 220, GPUs: 1, Spot: 0.95, Regular: 3.67},
-	{Name: "Standard_ND96asr_v4", VCPUs: 96, Threads: 1, MemoryGiB: 900, GPUs: 8, Spot: 6, Regular: 27.2, RDMA: true, Restricted: true},
+	{Name: "Standard_B4ms", Family: "standardBSFamily", VCPUs: 4, Threads: 1, MemoryGiB: 16, Regular: 0.17, NoSpot: true},
+	{Name: "Standard_D4ads_v5", Family: "standardDADSv5Family", VCPUs: 4, Threads: 2, MemoryGiB: 16, Spot: 0.04, Regular: 0.21, Eviction: "5-10"},
+	{Name: "Standard_D64ads_v5", Family: "standardDADSv5Family", VCPUs: 64, Threads: 2, MemoryGiB: 256, Spot: 0.19, Regular: 3.3, Eviction: "10-15"},
+	{Name: "Standard_E64ds_v5", Family: "standardEDSv5Family", VCPUs: 64, Threads: 2, MemoryGiB: 512, Spot: 0.55, Regular: 4.6, Eviction: "0-5", ClosedZone: "3"},
+	{Name: "Standard_F2s_v2", Family: "standardFSv2Family", VCPUs: 2, Threads: 2, MemoryGiB: 4, Spot: 0.012, Regular: 0.085, Eviction: "0-5"},
+	{Name: "Standard_F48s_v2", Family: "standardFSv2Family", VCPUs: 48, Threads: 2, MemoryGiB: 96, Spot: 0.13, Regular: 2.03, Eviction: "0-5"},
+	{Name: "Standard_F72s_v2", Family: "standardFSv2Family", VCPUs: 72, Threads: 2, MemoryGiB: 144, Spot: 0.18, Regular: 3.05, Eviction: "5-10"},
+	{Name: "Standard_HB120rs_v3", Family: "standardHBv3Family", VCPUs: 120, Threads: 1, MemoryGiB: 448, Spot: 0.66, Regular: 3.6, Eviction: "20+", RDMA: true},
+	{Name: "Standard_NC24ads_A100_v4", Family: "standardNCADSA100v4Family", VCPUs: 24, Threads: 1, MemoryGiB: 220, GPUs: 1, Spot: 0.95, Regular: 3.67},
+	{Name: "Standard_ND96asr_v4", Family: "standardNDASv4Family", VCPUs: 96, Threads: 1, MemoryGiB: 900, GPUs: 8, Spot: 6, Regular: 27.2, RDMA: true, Restricted: true},
 }
 
 // LookupSize finds a size of the region, in any letter case.
@@ -85,13 +88,16 @@ type Market struct {
 	// SpotQuota is in vCPUs.
 	SpotQuota  *int               `json:"spot_quota"`
 	SpotPrices map[string]float64 `json:"spot_prices"`
+	// FamilyQuotas are in regular vCPUs, by a family's name.
+	FamilyQuotas map[string]int `json:"family_quotas"`
 }
 
 // New adds the subscription to a sandbox.
 func New(core *sim.Core) *Subscription {
-	s := &Subscription{core: core, market: Market{SpotQuota: new(4000), SpotPrices: map[string]float64{}}}
+	s := &Subscription{core: core, market: Market{SpotQuota: new(4000), SpotPrices: map[string]float64{}, FamilyQuotas: map[string]int{}}}
 	for _, size := range sizes {
 		s.market.SpotPrices[size.Name] = size.Spot
+		s.market.FamilyQuotas[size.Family] = RegularQuota
 	}
 	core.Behaviours.Define(PercentSigns, "an eviction band ends in a percent sign")
 	core.Behaviours.Define(NoEvictionData, "Resource Graph's table of eviction rates is empty")
@@ -102,7 +108,7 @@ func New(core *sim.Core) *Subscription {
 	return s
 }
 
-// Set changes the quota or some prices.
+// Set changes quotas or prices.
 func (s *Subscription) Set(change Market) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -111,6 +117,12 @@ func (s *Subscription) Set(change Market) error {
 			return errors.New("the region has no size " + name)
 		}
 	}
+	for name := range change.FamilyQuotas {
+		if _, listed := s.market.FamilyQuotas[name]; !listed {
+			return errors.New("the region has no family " + name)
+		}
+	}
+	maps.Copy(s.market.FamilyQuotas, change.FamilyQuotas)
 	maps.Copy(s.market.SpotPrices, change.SpotPrices)
 	if change.SpotQuota != nil {
 		s.market.SpotQuota = change.SpotQuota
@@ -123,6 +135,16 @@ func (s *Subscription) SpotQuota() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return *s.market.SpotQuota
+}
+
+// FamilyQuota returns a family's regular vCPUs.
+func (s *Subscription) FamilyQuota(family string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if quota, listed := s.market.FamilyQuotas[family]; listed {
+		return quota
+	}
+	return RegularQuota
 }
 
 func (s *Subscription) spotPrice(size Size) float64 {

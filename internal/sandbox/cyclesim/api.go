@@ -34,6 +34,7 @@ type route struct {
 var routes = []route{
 	{"Metadata", regexp.MustCompile(`^GET /ui/metadata()$`), (*Server).metadata, false},
 	{"ListClusters", regexp.MustCompile(`^GET /cloud/api/clusters()$`), (*Server).listClusters, false},
+	{"QueryNodes", regexp.MustCompile(`^GET /exec/query/() Cloud\.Node$`), (*Server).queryNodes, false},
 	{"Query", regexp.MustCompile(`^GET /exec/query/()$`), (*Server).query, false},
 	{"Status", regexp.MustCompile(`^GET /clusters/([^/]+)/status$`), (*Server).status, true},
 	{"ListNodes", regexp.MustCompile(`^GET /clusters/([^/]+)/nodes$`), (*Server).listNodes, true},
@@ -46,6 +47,10 @@ var routes = []route{
 // Accept implements sim.Service.
 func (s *Server) Accept(r *http.Request, body []byte) *sim.Call {
 	path, mine := strings.CutPrefix(r.URL.EscapedPath(), Path)
+	// The datastore has one path, and faults must tell its two queries apart.
+	if strings.Contains(r.URL.Query().Get("q"), " from Cloud.Node ") {
+		path += " Cloud.Node"
+	}
 	for _, route := range routes {
 		match := route.pattern.FindStringSubmatch(r.Method + " " + path)
 		if !mine || match == nil {
@@ -143,6 +148,36 @@ func (s *Server) query(c call) sim.Reply {
 	return success(http.StatusOK, rows)
 }
 
+var nodeQuery = regexp.MustCompile(`^select ([\w, ]+) from Cloud\.Node where ClusterName === ("(?:[^"\\]|\\.)*")` +
+	regexp.QuoteMeta(` && (Template === Name || IsArray === true) && Abstract =!= true`) + `$`)
+
+func (s *Server) queryNodes(c call) sim.Reply {
+	match := nodeQuery.FindStringSubmatch(c.query.Get("q"))
+	if match == nil || c.query.Get("format") != "json" {
+		return failure(http.StatusBadRequest, "Of Cloud.Node, the sandbox answers only the query for a cluster's definitions, as JSON")
+	}
+	definitions := map[string]record{}
+	clusterName, _ := strconv.Unquote(match[2])
+	if found := s.clusters[clusterName]; found != nil {
+		maps.Copy(definitions, found.fixed)
+		for _, a := range found.arrays {
+			definitions[a.name] = a.record()
+			definitions[a.name].set("IsArray", encode(true))
+		}
+	}
+	rows := []object{}
+	for _, name := range slices.Sorted(maps.Keys(definitions)) {
+		r := s.stored(definitions[name])
+		r.set("Name", encode(name))
+		members, row := fieldsOf(r.nested()), object{}
+		for column := range strings.SplitSeq(match[1], ", ") {
+			row[column] = members[strings.ToLower(column)].value
+		}
+		rows = append(rows, row)
+	}
+	return success(http.StatusOK, rows)
+}
+
 func (s *Server) importCluster(c call) sim.Reply {
 	form, err := url.ParseQuery(string(c.body))
 	var parameters object
@@ -163,81 +198,4 @@ func (s *Server) importCluster(c call) sim.Reply {
 func (s *Server) startCluster(c call) sim.Reply {
 	s.start(c.cluster)
 	return sim.Reply{Status: http.StatusOK}
-}
-
-// listNodes moves terminating nodes on, so that a wait takes a few looks and no set time.
-func (s *Server) listNodes(c call) sim.Reply {
-	for _, n := range c.cluster.nodes {
-		if n.looksLeft--; n.Status == "Terminating" && n.looksLeft < 0 {
-			n.Status = "Off"
-		}
-	}
-	return success(http.StatusOK, map[string][]*node{"nodes": append([]*node{}, c.cluster.nodes...)})
-}
-
-type nodeResult struct {
-	Name   string `json:"name"`
-	Status string `json:"status"`
-	Error  string `json:"error,omitempty"`
-}
-
-type selection struct {
-	Names []string `json:"names"`
-	IDs   []string `json:"ids"`
-}
-
-// manage applies act to each chosen node, and other to each name that is no node's. Either returns an error's text.
-func manage(c call, act func(*node) string, other func(name string) string) sim.Reply {
-	var chosen selection
-	if json.Unmarshal(c.body, &chosen) != nil || len(chosen.Names)+len(chosen.IDs) == 0 {
-		return failure(http.StatusBadRequest, "The sandbox selects nodes by names or ids")
-	}
-	results := []nodeResult{}
-	report := func(name, problem string) {
-		result := nodeResult{Name: name, Status: "OK", Error: problem}
-		if problem != "" {
-			result.Status = "Error"
-		}
-		results = append(results, result)
-	}
-	for _, n := range slices.Clone(c.cluster.nodes) {
-		if i := slices.Index(chosen.Names, n.Name); i >= 0 {
-			chosen.Names = slices.Delete(chosen.Names, i, i+1)
-			report(n.Name, act(n))
-		} else if slices.Contains(chosen.IDs, n.ID) {
-			report(n.Name, act(n))
-		}
-	}
-	for _, name := range chosen.Names {
-		report(name, other(name))
-	}
-	return success(http.StatusAccepted, object{"operationId": encode("operation"), "nodes": encode(results)})
-}
-
-func (s *Server) terminate(c call) sim.Reply {
-	return manage(c, func(n *node) string {
-		if n.TargetState != "Terminated" {
-			n.Status, n.TargetState, n.looksLeft = "Terminating", "Terminated", 1
-		}
-		return ""
-	}, func(string) string { return "No such node" })
-}
-
-func (s *Server) remove(c call) sim.Reply {
-	return manage(c, func(n *node) string {
-		if n.Status != "Off" {
-			return "The node must be terminated first"
-		}
-		c.cluster.nodes = slices.DeleteFunc(c.cluster.nodes, func(other *node) bool { return other == n })
-		return ""
-	}, func(name string) string {
-		a := c.cluster.array(name)
-		switch {
-		case a != nil && s.core.Behaviours.On(RemovesDefinitions):
-			c.cluster.arrays = slices.DeleteFunc(c.cluster.arrays, func(other *array) bool { return other == a })
-		case a == nil || !s.core.Behaviours.On(AcceptsAnyRemoval):
-			return "No such node"
-		}
-		return ""
-	})
 }

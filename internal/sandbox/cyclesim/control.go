@@ -66,6 +66,10 @@ type Change struct {
 	Set map[string]json.RawMessage `json:"set"`
 	// Launch starts that many nodes.
 	Launch int `json:"launch"`
+	// Demand is how many nodes the waiting jobs need. The autoscaler starts them, and replaces those that are lost.
+	Demand *int `json:"demand"`
+	// KeepAlive sets or clears that attribute on the array's nodes, by name.
+	KeepAlive map[string]bool `json:"keep_alive"`
 }
 
 // Change edits an array, or starts nodes in it.
@@ -77,13 +81,25 @@ func (s *Server) Change(clusterName, arrayName string, change Change) error {
 	switch {
 	case c == nil || c.array(arrayName) == nil:
 		return fmt.Errorf("there is no nodearray %q in a cluster %q", arrayName, clusterName)
-	case change.Launch > mostNodes:
-		return fmt.Errorf("launch takes at most %d nodes", mostNodes)
+	case change.Launch > mostNodes, change.Demand != nil && *change.Demand > mostNodes:
+		return fmt.Errorf("launch and demand take at most %d nodes", mostNodes)
 	}
+	a := c.array(arrayName)
 	for key, value := range change.Set {
-		c.array(arrayName).edited[strings.ToLower(key)] = field{key: key, value: value}
+		a.edited[strings.ToLower(key)] = field{key: key, value: value}
 	}
-	s.launch(c, c.array(arrayName), change.Launch)
+	s.launch(c, a, change.Launch)
+	if change.Demand != nil {
+		a.demand = *change.Demand
+	}
+	s.autoscale(c)
+	for name, keep := range change.KeepAlive {
+		i := slices.IndexFunc(c.nodes, func(n *node) bool { return n.Array == a.name && n.Name == name })
+		if i < 0 {
+			return fmt.Errorf("nodearray %q has no node %q", arrayName, name)
+		}
+		c.nodes[i].KeepAlive = keep
+	}
 	return nil
 }
 
@@ -99,6 +115,8 @@ type View struct {
 	Started    bool                 `json:"started"`
 	Parameters map[string]string    `json:"parameters"`
 	Arrays     map[string]ArrayView `json:"nodearrays"`
+	// Fixed holds the attributes of each [[node]], by dotted key in lower case.
+	Fixed map[string]map[string]string `json:"fixed_nodes"`
 }
 
 // ArrayView is an array's true state.
@@ -116,20 +134,27 @@ func (s *Server) Clusters() map[string]View {
 	defer s.mu.Unlock()
 	views := map[string]View{}
 	for name, c := range s.clusters {
-		view := View{Started: c.started, Parameters: map[string]string{}, Arrays: map[string]ArrayView{}}
+		view := View{Started: c.started, Parameters: map[string]string{}, Arrays: map[string]ArrayView{}, Fixed: map[string]map[string]string{}}
 		for _, f := range c.parameters {
 			view.Parameters[f.key] = string(encode(f.value))
 		}
 		for _, a := range c.arrays {
-			attributes := map[string]string{}
-			for key, f := range a.record() {
-				attributes[key] = string(f.value)
-			}
-			view.Arrays[a.name] = ArrayView{Activated: a.activated, Nodes: c.active(a, ""), Attributes: attributes}
+			view.Arrays[a.name] = ArrayView{Activated: a.activated, Nodes: c.active(a, ""), Attributes: a.record().texts()}
+		}
+		for nodeName, definition := range c.fixed {
+			view.Fixed[nodeName] = definition.texts()
 		}
 		views[name] = view
 	}
 	return views
+}
+
+func (r record) texts() map[string]string {
+	texts := map[string]string{}
+	for key, f := range r {
+		texts[key] = string(encode(f.value))
+	}
+	return texts
 }
 
 func (s *Server) addControlRoutes() {

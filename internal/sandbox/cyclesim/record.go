@@ -37,6 +37,34 @@ func (r record) list(key string) []string {
 	return get[[]string](r, key)
 }
 
+func (r record) isFalse(key string) bool { return string(r[strings.ToLower(key)].value) == "false" }
+
+// count reads a number, for which the stock templates also give a boolean.
+func (r record) count(key string) int {
+	if get[bool](r, key) {
+		return 1
+	}
+	return get[int](r, key)
+}
+
+// drop removes the keys that start with one of the prefixes.
+func (r record) drop(prefixes ...string) {
+	for _, prefix := range prefixes {
+		maps.DeleteFunc(r, func(key string, _ field) bool { return strings.HasPrefix(key, strings.ToLower(prefix)) })
+	}
+}
+
+// fieldsOf returns the members of a JSON object. Any other value has none.
+func fieldsOf(raw json.RawMessage) record {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(raw, &members)
+	r := record{}
+	for key, value := range members {
+		r.set(key, value)
+	}
+	return r
+}
+
 func encode[T any](value T) json.RawMessage {
 	raw, err := json.Marshal(value)
 	if err != nil {

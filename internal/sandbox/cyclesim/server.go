@@ -5,7 +5,6 @@ package cyclesim
 import (
 	_ "embed"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -39,12 +38,21 @@ var Template string
 
 // What the vendor's documents leave open.
 const (
-	RemovesDefinitions sim.Behaviour = "cyclecloud-removes-definitions"
-	AcceptsAnyRemoval  sim.Behaviour = "cyclecloud-accepts-any-removal"
-	DropsOmittedArrays sim.Behaviour = "cyclecloud-drops-omitted-arrays"
-	EditsOutlastImport sim.Behaviour = "cyclecloud-edits-outlast-import"
-	MasksPasswords     sim.Behaviour = "cyclecloud-masks-passwords"
-	OtherRecordForm    sim.Behaviour = "cyclecloud-other-record-form"
+	RemovesDefinitions   sim.Behaviour = "cyclecloud-removes-definitions"
+	AcceptsAnyRemoval    sim.Behaviour = "cyclecloud-accepts-any-removal"
+	DropsOmittedArrays   sim.Behaviour = "cyclecloud-drops-omitted-arrays"
+	EditsOutlastImport   sim.Behaviour = "cyclecloud-edits-outlast-import"
+	MasksPasswords       sim.Behaviour = "cyclecloud-masks-passwords"
+	OtherRecordForm      sim.Behaviour = "cyclecloud-other-record-form"
+	BriefRecords         sim.Behaviour = "cyclecloud-brief-records"
+	OmitsUnstartedNodes  sim.Behaviour = "cyclecloud-omits-unstarted-nodes"
+	RunningNodesLag      sim.Behaviour = "cyclecloud-running-nodes-lag"
+	FillsInVersions      sim.Behaviour = "cyclecloud-fills-in-versions"
+	DropsAdditionalSpecs sim.Behaviour = "cyclecloud-drops-additional-specs"
+	MergesTags           sim.Behaviour = "cyclecloud-merges-tags"
+	CountsBooleans       sim.Behaviour = "cyclecloud-counts-booleans"
+	ZeroIsNoLimit        sim.Behaviour = "cyclecloud-zero-is-no-limit"
+	KeepAliveIsSilent    sim.Behaviour = "cyclecloud-keep-alive-is-silent"
 )
 
 // Server holds the clusters.
@@ -65,6 +73,8 @@ type cluster struct {
 	types      map[string]string
 	arrays     []*array
 	nodes      []*node
+	// fixed holds the records of the [[node]] sections, by name.
+	fixed map[string]record
 }
 
 type array struct {
@@ -72,17 +82,8 @@ type array struct {
 	// imported comes from the template, and edited from the web interface. Edits lie on top.
 	imported, edited record
 	activated        bool
-}
-
-type node struct {
-	Name        string `json:"Name"`
-	ID          string `json:"NodeId"`
-	Array       string `json:"Template"`
-	MachineType string `json:"MachineType"`
-	Status      string `json:"Status"`
-	TargetState string `json:"TargetState"`
-	// looksLeft is how many more listings show the node as terminating.
-	looksLeft int
+	// demand is how many nodes the waiting jobs need.
+	demand int
 }
 
 // New adds the server, with one started Slurm cluster, to a sandbox.
@@ -94,6 +95,15 @@ func New(core *sim.Core, azure *azuresim.Subscription) *Server {
 	core.Behaviours.Define(EditsOutlastImport, "an attribute edited on the server wins over the template's")
 	core.Behaviours.Define(MasksPasswords, "the parameter query shows asterisks for a password")
 	core.Behaviours.Define(OtherRecordForm, "status has keys in lower case, sizes as one text, and Extends")
+	core.Behaviours.Define(BriefRecords, "only the datastore shows cluster-init, volumes and a fixed node's configuration")
+	core.Behaviours.Define(OmitsUnstartedNodes, "the node list lacks the fixed nodes of a cluster that is not started")
+	core.Behaviours.Define(RunningNodesLag, "a running fixed node's record does not follow an import")
+	core.Behaviours.Define(FillsInVersions, "a cluster-init spec without a version is stored with one")
+	core.Behaviours.Define(DropsAdditionalSpecs, "AdditionalClusterInitSpecs shows only as entries of ClusterInitSpecs")
+	core.Behaviours.Define(MergesTags, "Tags.NAME adds to a record that Tags holds, and does not replace it")
+	core.Behaviours.Define(CountsBooleans, "an InitialCount of true or false is stored as 1 or 0")
+	core.Behaviours.Define(ZeroIsNoLimit, "a MaxCount or MaxCoreCount of 0 sets no limit")
+	core.Behaviours.Define(KeepAliveIsSilent, "nodes/terminate answers OK for a KeepAlive node, which it leaves running")
 	core.Add(s)
 	s.addControlRoutes()
 	if err := s.Import(Import{Cluster: Cluster, Template: Template, Started: true}); err != nil {
@@ -109,14 +119,19 @@ func (s *Server) load(name, text, header string, parameters map[string]json.RawM
 		return nil, err
 	}
 	if s.clusters[name] == nil {
-		s.clusters[name] = &cluster{}
+		s.clusters[name] = &cluster{fixed: map[string]record{}}
 	}
 	c := s.clusters[name]
 	c.parameters, c.types = result.parameters, result.types
 	if s.core.Behaviours.On(DropsOmittedArrays) {
 		c.arrays = slices.DeleteFunc(c.arrays, func(a *array) bool { return result.arrays[a.name] == nil })
 	}
-	for _, arrayName := range result.names {
+	for nodeName, definition := range result.fixed {
+		if c.fixed[nodeName] == nil || !c.started || !s.core.Behaviours.On(RunningNodesLag) {
+			c.fixed[nodeName] = definition
+		}
+	}
+	for _, arrayName := range slices.Sorted(maps.Keys(result.arrays)) {
 		a := c.array(arrayName)
 		if a == nil {
 			a = &array{name: arrayName, edited: record{}}
@@ -135,31 +150,8 @@ func (s *Server) start(c *cluster) {
 	for _, a := range c.arrays {
 		if !a.activated {
 			a.activated = true
-			s.launch(c, a, get[int](a.record(), "InitialCount"))
+			s.launch(c, a, a.record().count("InitialCount"))
 		}
-	}
-}
-
-// launch gives each new node the lowest number that is free.
-func (s *Server) launch(c *cluster, a *array, count int) {
-	size := ""
-	if sizes := a.record().list("MachineType"); len(sizes) > 0 {
-		size = sizes[0]
-	}
-	taken := map[string]bool{}
-	for _, n := range c.nodes {
-		taken[n.Name] = true
-	}
-	for number := 1; count > 0; number++ {
-		name := fmt.Sprintf("%s-%d", a.name, number)
-		if taken[name] {
-			continue
-		}
-		count--
-		s.nextID++
-		c.nodes = append(c.nodes, &node{
-			Name: name, ID: fmt.Sprintf("node-%08d", s.nextID), Array: a.name, MachineType: size, Status: "Ready", TargetState: "Started",
-		})
 	}
 }
 
@@ -170,17 +162,6 @@ func (c *cluster) array(name string) *array {
 		}
 	}
 	return nil
-}
-
-// active counts an array's nodes that are not off, of one size or of all.
-func (c *cluster) active(a *array, size string) int {
-	count := 0
-	for _, n := range c.nodes {
-		if n.Array == a.name && n.Status != "Off" && (size == "" || n.MachineType == size) {
-			count++
-		}
-	}
-	return count
 }
 
 func (a *array) record() record {

@@ -100,3 +100,45 @@ func TestFiveFailuresLockTheAccount(t *testing.T) {
 		t.Errorf("six minutes later: %d", status)
 	}
 }
+
+func TestTheAutoscalerReplacesLostNodesUntilItIsSwitchedOff(t *testing.T) {
+	s := newServer()
+	c := s.clusters[Cluster]
+	lose := func() int {
+		s.terminate(call{cluster: c, body: []byte(`{"names": ["htc-1", "htc-2", "htc-3", "htc-4"]}`)})
+		s.listNodes(call{cluster: c})
+		s.listNodes(call{cluster: c})
+		return c.active(c.array("htc"), "")
+	}
+	if err := s.Change(Cluster, "htc", Change{Demand: new(3), KeepAlive: map[string]bool{"htc-1": true}}); err != nil || lose() != 3 || len(c.nodes) != 5 {
+		t.Fatalf("%d nodes have run, want the three and two replacements (%v)", len(c.nodes), err)
+	}
+	off := Change{Set: map[string]json.RawMessage{"Configuration.autoscale.enabled": encode(false)}}
+	if err := s.Change(Cluster, "htc", off); err != nil || lose() != 2 {
+		t.Errorf("want htc-1, which is kept alive, and htc-5 (%v)", err)
+	}
+}
+
+func TestStatusHasTheRequiredFields(t *testing.T) {
+	s := newServer()
+	var status struct {
+		Nodes      []object
+		Nodearrays []struct{ Buckets []object }
+	}
+	if err := json.Unmarshal(s.status(call{cluster: s.clusters[Cluster], query: url.Values{"nodes": {"true"}}}).Body, &status); err != nil {
+		t.Fatal(err)
+	}
+	bucket := status.Nodearrays[0].Buckets[0]
+	for names, members := range map[string]record{
+		"bucketId valid invalidReason maxCount maxCoreCount activeCount activeCoreCount availableCount availableCoreCount quotaCount quotaCoreCount " +
+			"consumedCoreCount maxPlacementGroupSize maxPlacementGroupCoreSize placementGroups lastCapacityFailure activeNodes": fieldsOf(encode(bucket)),
+		"vcpuCount pcpuCount gpuCount memory infiniband":      fieldsOf(bucket["virtualMachine"]),
+		"Name NodeId Template MachineType Status TargetState": fieldsOf(encode(status.Nodes[0])),
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if members[strings.ToLower(name)].value == nil {
+				t.Errorf("%s is missing", name)
+			}
+		}
+	}
+}

@@ -2,88 +2,123 @@ package cyclesim
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/azuresim"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/sim"
 )
 
-// The limits that a cluster reports when nothing sets one, and the regular quota.
+// The limits that a cluster reports when nothing sets one.
 const (
-	unlimited    = 10_000
-	regularCores = 20_000
+	unlimitedNodes  = 10_000
+	unlimitedCores  = 1_000_000
+	defaultScaleSet = 40
 )
 
 func (s *Server) status(c call) sim.Reply {
+	withNodes := c.query.Get("nodes") == "true"
 	arrays := []object{}
 	for _, a := range c.cluster.arrays {
 		r := a.record()
 		buckets := []object{}
 		// A size that has left the array keeps its bucket while it has nodes.
-		sizes := r.list("MachineType")
+		sizes, active := r.list("MachineType"), map[string][]string{}
 		for _, n := range c.cluster.nodes {
-			if n.Array == a.name && n.Status != "Off" && !slices.Contains(sizes, n.MachineType) {
+			if n.Array != a.name || n.Status == "Off" {
+				continue
+			}
+			active[n.MachineType] = append(active[n.MachineType], n.Name)
+			if !slices.Contains(sizes, n.MachineType) {
 				sizes = append(sizes, n.MachineType)
 			}
 		}
 		for _, size := range sizes {
-			buckets = append(buckets, s.bucket(c.cluster, a, size))
+			bucket := s.bucket(c.cluster, a, size)
+			if withNodes {
+				bucket["activeNodes"] = encode(append([]string{}, active[size]...))
+			}
+			buckets = append(buckets, bucket)
+		}
+		shown := s.shown(r)
+		shown.set("IsArray", encode(true))
+		if a.activated {
+			shown.set("State", encode("Activated"))
 		}
 		arrays = append(arrays, object{
 			"name":         encode(a.name),
-			"maxCount":     encode(cmp.Or(get[int](r, "MaxCount"), unlimited)),
-			"maxCoreCount": encode(cmp.Or(get[int](r, "MaxCoreCount"), unlimited)),
-			"nodearray":    s.shown(a).nested(),
+			"maxCount":     encode(s.limit(r, "MaxCount", unlimitedNodes)),
+			"maxCoreCount": encode(s.limit(r, "MaxCoreCount", unlimitedCores)),
+			"nodearray":    shown.nested(),
 			"buckets":      encode(buckets),
 		})
 	}
-	reply := object{"maxCount": encode(unlimited), "maxCoreCount": encode(unlimited), "nodearrays": encode(arrays)}
+	reply := object{"maxCount": encode(unlimitedNodes), "maxCoreCount": encode(unlimitedCores), "nodearrays": encode(arrays)}
 	if c.cluster.started {
 		reply["state"], reply["targetState"] = encode("Started"), encode("Started")
+	}
+	if withNodes {
+		reply["nodes"] = encode(s.nodeRecords(c.cluster))
 	}
 	return success(http.StatusOK, reply)
 }
 
-// shown is an array's record with what the server adds, in one of two plausible forms.
-func (s *Server) shown(a *array) record {
-	r := a.record()
-	r.set("IsArray", encode(true))
-	if a.activated {
-		r.set("State", encode("Activated"))
+func (s *Server) limit(r record, key string, fallback int) int {
+	given := get[*int](r, key)
+	if given == nil || *given == 0 && s.core.Behaviours.On(ZeroIsNoLimit) {
+		return fallback
 	}
-	if !s.core.Behaviours.On(OtherRecordForm) {
-		delete(r, "extends")
-		return r
-	}
-	r.set("MachineType", encode(strings.Join(r.list("MachineType"), ", ")))
-	for key, f := range r {
-		r.set(key, f.value) // spells it in lower case
-	}
-	return r
+	return *given
+}
+
+// mostNodes is how many VMs of one size an array's two limits allow.
+func (s *Server) mostNodes(r record, name string) int {
+	size, _ := azuresim.LookupSize(name)
+	return min(s.limit(r, "MaxCount", unlimitedNodes), s.limit(r, "MaxCoreCount", unlimitedCores)/max(1, size.VCPUs))
 }
 
 func (s *Server) bucket(c *cluster, a *array, name string) object {
+	r := a.record()
 	size, _ := azuresim.LookupSize(name)
-	regional, family := regularCores, regularCores
-	if get[bool](a.record(), "Interruptible") {
-		regional, family = s.azure.SpotQuota(), 0
+	regional, family := azuresim.RegularQuota, s.azure.FamilyQuota(size.Family)
+	quota := min(regional, family)
+	if get[bool](r, "Interruptible") {
+		regional, family, quota = s.azure.SpotQuota(), 0, s.azure.SpotQuota()
 	}
 	reason := ""
 	if !a.activated {
 		reason = "NotActivated"
-	} else if size.Restricted || !slices.Contains(a.record().list("MachineType"), name) {
+	} else if size.Restricted || !slices.Contains(r.list("MachineType"), name) {
 		reason = "DisabledMachineType"
 	}
-	return object{
-		"definition":             encode(map[string]string{"machineType": name}),
-		"valid":                  encode(reason == ""),
-		"invalidReason":          encode(reason),
-		"activeCount":            encode(c.active(a, name)),
-		"regionalQuotaCoreCount": encode(regional),
-		"familyQuotaCoreCount":   encode(family),
-		"lastCapacityFailure":    encode(-1),
-		"virtualMachine":         encode(map[string]int{"vcpuCount": size.VCPUs, "vcpuQuotaCount": size.VCPUs, "gpuCount": size.GPUs}),
+	vcpus, most, active := max(1, size.VCPUs), s.mostNodes(r, name), c.active(a, name)
+	available := max(0, min(most, quota/vcpus)-active)
+	group := cmp.Or(get[int](r, "Azure.MaxScaleSetSize"), defaultScaleSet)
+	id := sha256.Sum256([]byte(a.name + "/" + name))
+	bucket := object{
+		"bucketId":        encode(fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16])),
+		"definition":      encode(map[string]string{"machineType": name}),
+		"valid":           encode(reason == ""),
+		"invalidReason":   encode(reason),
+		"placementGroups": encode([]object{}),
+		"virtualMachine": encode(object{
+			"vcpuCount": encode(size.VCPUs), "pcpuCount": encode(size.VCPUs / max(1, size.Threads)), "vcpuQuotaCount": encode(size.VCPUs),
+			"gpuCount": encode(size.GPUs), "memory": encode(size.MemoryGiB), "infiniband": encode(size.RDMA),
+		}),
 	}
+	for key, count := range map[string]int{
+		"maxCount": most, "maxCoreCount": most * vcpus,
+		"activeCount": active, "activeCoreCount": active * vcpus, "consumedCoreCount": active * vcpus,
+		"availableCount": available, "availableCoreCount": available * vcpus,
+		"quotaCount": quota / vcpus, "quotaCoreCount": quota,
+		"regionalQuotaCount": regional / vcpus, "regionalQuotaCoreCount": regional,
+		"familyQuotaCount": family / vcpus, "familyQuotaCoreCount": family,
+		"maxPlacementGroupSize": group, "maxPlacementGroupCoreSize": group * vcpus,
+		"lastCapacityFailure": -1,
+	} {
+		bucket[key] = encode(count)
+	}
+	return bucket
 }

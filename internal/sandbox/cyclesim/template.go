@@ -3,7 +3,6 @@ package cyclesim
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +14,8 @@ type block struct {
 	kind, name string
 	cluster    string
 	lines      []assignment
+	// specs are a node's [[[cluster-init]]] sections.
+	specs []*block
 }
 
 type assignment struct {
@@ -31,7 +32,7 @@ var (
 	jsonNumber     = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
 )
 
-// readBlocks folds each [[[configuration]]] into its node, and drops other subsections of nodes.
+// readBlocks folds each [[[configuration]]] and [[[volume]]] into its node.
 func readBlocks(text string) ([]*block, error) {
 	var blocks []*block
 	var current, node *block
@@ -51,9 +52,14 @@ func readBlocks(text string) ([]*block, error) {
 			if len(header[1]) <= 2 {
 				node = current
 			}
-			if current.kind == "configuration" && node != nil {
+			switch {
+			case current.kind == "configuration" && node != nil:
 				current, prefix = node, strings.TrimSuffix("Configuration."+current.name, ".")+"."
-			} else {
+			case current.kind == "volume" && node != nil:
+				current, prefix = node, "Volumes."+current.name+"."
+			case current.kind == "cluster-init" && node != nil:
+				node.specs = append(node.specs, current)
+			default:
 				blocks = append(blocks, current)
 			}
 		case pair != nil && current != nil && line[0] != '[':
@@ -90,13 +96,15 @@ func (a assignment) evaluate(parameters record) json.RawMessage {
 		return encode("(expression)")
 	case quoted != nil:
 		return encode(text)
-	case a.expression && lower == "undefined":
+	case a.expression && lower == "undefined", lower == "=undefined":
 		return nil
 	case lower == "true" || lower == "false":
 		return json.RawMessage(lower)
 	case jsonNumber.MatchString(text):
 		number, _ := strconv.ParseFloat(text, 64)
 		return encode(number)
+	case a.expression && text == "[]":
+		return json.RawMessage("{}")
 	case a.expression:
 		return encode("(expression)")
 	case strings.Contains(text, ","):
@@ -108,18 +116,43 @@ func (a assignment) evaluate(parameters record) json.RawMessage {
 
 func (b *block) own(parameters record) record {
 	own := record{}
-	for _, line := range b.lines {
-		own.set(line.key, line.evaluate(parameters))
-	}
+	b.apply(own, parameters)
 	return own
 }
+
+// apply lays a block's lines and cluster-init over a record.
+func (b *block) apply(into, parameters record) {
+	for _, line := range b.lines {
+		into.set(line.key, line.evaluate(parameters))
+	}
+	for _, section := range b.specs {
+		spec := record{}
+		header := section.name
+		if locker, rest, found := strings.Cut(header, "/"); found {
+			spec.set("SourceLocker", encode(locker))
+			header = rest
+		}
+		if parts := strings.SplitN(header, ":", 3); len(parts) > 1 {
+			for i, part := range parts {
+				spec.set([]string{"Project", "Spec", "Version"}[i], assignment{text: part}.evaluate(parameters))
+			}
+		}
+		section.apply(spec, parameters)
+		into.set(specKey(get[string](spec, "Project")+":"+get[string](spec, "Spec")), spec.nested())
+	}
+}
+
+// specKey is the key of one entry of ClusterInitSpecs. A dot in the name would nest.
+func specKey(name string) string { return specsPrefix + strings.ReplaceAll(name, ".", "_") }
+
+const specsPrefix = "ClusterInitSpecs."
 
 // imported is what a template yields.
 type imported struct {
 	parameters record
 	types      map[string]string
-	names      []string
-	arrays     map[string]record
+	// arrays and fixed, the [[node]] sections, go by name.
+	arrays, fixed map[string]record
 }
 
 // instantiate evaluates one cluster of a template. A parameter that is not given falls back to its default.
@@ -131,7 +164,7 @@ func instantiate(text, clusterName string, given map[string]json.RawMessage) (im
 	if !slices.ContainsFunc(blocks, func(b *block) bool { return b.kind == "cluster" && b.name == clusterName }) {
 		return imported{}, fmt.Errorf("the file has no cluster named %q", clusterName)
 	}
-	result := imported{parameters: record{}, types: map[string]string{}, arrays: map[string]record{}}
+	result := imported{parameters: record{}, types: map[string]string{}, arrays: map[string]record{}, fixed: map[string]record{}}
 	nodes := map[string]*block{}
 	for _, b := range blocks {
 		key := strings.ToLower(b.name)
@@ -146,22 +179,25 @@ func instantiate(text, clusterName string, given map[string]json.RawMessage) (im
 	for name, value := range given {
 		result.parameters[strings.ToLower(name)] = field{key: name, value: value}
 	}
-	for _, key := range slices.Sorted(maps.Keys(nodes)) {
-		b := nodes[key]
+	for key, b := range nodes {
 		own := b.own(result.parameters)
-		if b.kind != "nodearray" || get[bool](own, "Abstract") {
+		if key == "defaults" || get[bool](own, "Abstract") {
 			continue
 		}
-		array := record{}
+		definition := record{}
 		if defaults, exists := nodes["defaults"]; exists {
-			array = defaults.own(result.parameters)
+			defaults.apply(definition, result.parameters)
 		}
-		if err := inherit(array, b, nodes, result.parameters, len(nodes)); err != nil {
+		if err := inherit(definition, b, nodes, result.parameters, len(nodes)); err != nil {
 			return imported{}, err
 		}
-		delete(array, "abstract")
-		array.set("Extends", own["extends"].value)
-		result.names, result.arrays[b.name] = append(result.names, b.name), array
+		delete(definition, "abstract")
+		definition.set("Extends", own["extends"].value)
+		if b.kind == "node" {
+			result.fixed[b.name] = definition
+		} else {
+			result.arrays[b.name] = definition
+		}
 	}
 	return result, nil
 }
@@ -176,8 +212,6 @@ func inherit(into record, b *block, nodes map[string]*block, parameters record, 
 			return err
 		}
 	}
-	for _, line := range b.lines {
-		into.set(line.key, line.evaluate(parameters))
-	}
+	b.apply(into, parameters)
 	return nil
 }
