@@ -46,7 +46,7 @@ type Client struct {
 	tokenCache perrun.Cache[string, azcore.AccessToken]
 
 	sizeCache     perrun.Cache[string, map[string]nodearray.Size]
-	quotaCache    perrun.Cache[string, *nodearray.Quota]
+	quotaCache    perrun.Cache[string, map[string]nodearray.Quota]
 	priceCache    perrun.Cache[string, map[string]nodearray.Price]
 	evictionCache perrun.Cache[string, map[string]string]
 }

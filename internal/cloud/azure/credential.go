@@ -53,6 +53,8 @@ func (c *Client) Token(ctx context.Context, scope string) (string, error) {
 		token, err = c.tokenCache.Get(ctx, scope, fetch)
 	}
 	if err != nil {
+		// The caller decides whether to try again, and must not get this failure back.
+		c.tokenCache.Forget(scope)
 		return "", errors.New(brief(err))
 	}
 	return token.Token, nil

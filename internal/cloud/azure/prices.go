@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
@@ -39,7 +40,10 @@ func (c *Client) priceList(ctx context.Context, region string) (map[string]nodea
 		size string
 		spot bool
 	}
-	pipeline := runtime.NewPipeline("retailprices", "v1.0.0", runtime.PipelineOptions{}, &c.options.ClientOptions)
+	options := c.options.ClientOptions
+	// The list usually asks for a minute's pause, and the SDK gives up on one above this.
+	options.Retry.MaxRetryDelay = 2 * time.Minute
+	pipeline := runtime.NewPipeline("retailprices", "v1.0.0", runtime.PipelineOptions{PerRetry: []policy.Policy{priceThrottle{}}}, &options)
 	filter := "serviceName eq 'Virtual Machines' and armRegionName eq '" + region + "' and priceType eq 'Consumption'"
 	next := c.prices.String() + "/api/retail/prices?api-version=2023-01-01-preview&$filter=" + url.PathEscape(filter)
 	latest := map[meter]priceItem{}
@@ -81,5 +85,23 @@ func (c *Client) pricePage(ctx context.Context, pipeline runtime.Pipeline, link 
 		return page, runtime.NewResponseError(response)
 	}
 	err = runtime.UnmarshalAsJSON(response, &page)
+	if err == nil && page.Items == nil {
+		// A throttled call is reported to answer like this. An unknown region gives an empty list.
+		err = errors.New("the reply has no Items, so the price list may be throttling")
+	}
 	return page, err
+}
+
+// priceThrottle shows the SDK the pause that the price list asks for in a header of its own.
+type priceThrottle struct{}
+
+func (priceThrottle) Do(request *policy.Request) (*http.Response, error) {
+	response, err := request.Next()
+	if err != nil {
+		return nil, err
+	}
+	if wait := response.Header.Get("x-ms-ratelimit-retailPrices-retry-after"); wait != "" {
+		response.Header.Set("Retry-After", wait)
+	}
+	return response, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 	"sync/atomic"
 
 	"github.com/cenkalti/backoff/v5"
@@ -16,6 +17,9 @@ import (
 
 // ErrSignIn is a 401. Five within a minute lock the account, so one ends all calls of a run.
 var ErrSignIn = errors.New("the server refused the credentials (401); no further call is made, since five failures lock the account for five minutes")
+
+// azureCLIClient is the Azure CLI's application id in every tenant.
+const azureCLIClient = "04b07795-8ddb-461a-bbee-02f9e1bf7b46"
 
 // signIn lets calls through one at a time until the credentials have worked once.
 type signIn struct {
@@ -30,7 +34,11 @@ func (c *Client) signedAttempt(ctx context.Context, r request) (int, error) {
 		return c.attempt(ctx, r, "")
 	}
 	authorization, err := c.authorization(ctx)
-	if err != nil {
+	switch {
+	case err != nil && c.signIn.accepted.Load():
+		// These credentials have worked in this run, so a failed refresh of the token may pass.
+		return 0, err
+	case err != nil:
 		return 0, backoff.Permanent(err)
 	}
 	if !c.signIn.accepted.Load() {
@@ -66,7 +74,11 @@ func (c *Client) authorization(ctx context.Context) (string, error) {
 		return "", err
 	}
 	token, err := c.config.Token(ctx, scope)
-	if err != nil {
+	switch {
+	case err != nil && strings.Contains(err.Error(), "AADSTS65001"):
+		return "", fmt.Errorf("signing in through Entra: %w; to use the Azure CLI, add %s to the authorized client applications "+
+			"of CycleCloud's app registration", err, azureCLIClient)
+	case err != nil:
 		return "", fmt.Errorf("signing in through Entra: %w", err)
 	}
 	c.redactor.add(token)
