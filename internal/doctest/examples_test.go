@@ -22,7 +22,7 @@ var scenarios = []struct {
 	{"PCS resources", append([]string{gpuTopology}, pcsResources...), tryPCSResources},
 	{"data sources and functions", readOnlyExamples, tryReadOnly},
 	{"list resources", []string{"list-resources"}, tryListResources},
-	{"Spot", []string{"resources/hpc_spot_nodearray", "guides/spot/one-pool.tf", "guides/spot/separate-queues.tf"}, trySpot},
+	{"Spot", []string{"resources/hpc_spot_nodearray", "guides/spot/several-sizes.tf", "guides/spot/separate-queues.tf"}, trySpot},
 	{"long tails", []string{"data-sources/hpc_tail_analysis", "guides/long-tails"}, tryLongTails},
 	{"demos", []string{"demo"}, tryDemos},
 	{"module cpu-l3", []string{"modules/cpu-l3"}, tryModule("cpu-l3")},

@@ -119,7 +119,7 @@ func tryListResources(r *reader) {
 }
 
 func trySpot(r *reader) {
-	r.use("guides/spot/one-pool.tf", "guides/spot/separate-queues.tf").Plan().Quiet()
+	r.use("guides/spot/several-sizes.tf", "guides/spot/separate-queues.tf").Plan().Quiet()
 	r.use("resources/hpc_spot_nodearray/resource.tf").Apply().OK().Findings("warning scheduler-step")
 	r.tryImports("", "resources/hpc_spot_nodearray")
 }

@@ -181,7 +181,7 @@ func nodearrayCase(t *testing.T, cloud *acctest.Cloud) argumentCase {
 			{path: "attributes", value: object{"Priority": "41"}, sent: "priority:41"},
 			{path: "configuration", value: object{"site.flavour": "mint"}, sent: "mint"},
 			{path: "extends", value: []string{"nodearraybase"}, sent: "nodearraybase"},
-			{path: "scheduler", value: "gridengine", sent: "gridengine.colocated:true"},
+			{path: "scheduler", value: "gridengine", sent: "scheduler=gridengine"},
 			{path: "template_parameters", value: object{"Unused": "second"}, sent: "second", with: object{"cluster_template": text + "[[parameter Unused]]\n"}},
 			{path: "cluster_template", value: text + "[[parameter Unused]]\n[[parameter Added]]\nDefaultValue = fresh\n", sent: "fresh"},
 			{path: "template_cluster", value: "Slurm", sent: "mport"},

@@ -34,7 +34,7 @@ func (c *Client) Market(ctx context.Context, region string, extras Extras) nodea
 	var m nodearray.Market
 	var reads sync.WaitGroup
 	reads.Go(func() { m.Sizes, m.NoSizes = read(ctx, &c.sizeCache, "VM sizes", name, c.sizes) })
-	reads.Go(func() { m.Quota, m.NoQuota = read(ctx, &c.quotaCache, "Spot quota", name, c.quota) })
+	reads.Go(func() { m.Quotas, m.NoQuota = read(ctx, &c.quotaCache, "quotas", name, c.quotas) })
 	if extras.Prices {
 		reads.Go(func() { m.Prices, m.NoPrices = read(ctx, &c.priceCache, "prices", name, c.priceList) })
 	}
@@ -99,6 +99,7 @@ func sizeOf(sku armcompute.ResourceSKU) nodearray.Size {
 	}
 	size := nodearray.Size{
 		Name:         valueOf(sku.Name),
+		Family:       valueOf(sku.Family),
 		VCPUs:        int(number("vCPUs")),
 		UsableVCPUs:  int(cmp.Or(number("vCPUsAvailable"), number("vCPUs"))),
 		VCPUsPerCore: int(number("vCPUsPerCore")),
@@ -122,7 +123,7 @@ func sizeOf(sku armcompute.ResourceSKU) nodearray.Size {
 	return size
 }
 
-func (c *Client) quota(ctx context.Context, region string) (*nodearray.Quota, error) {
+func (c *Client) quotas(ctx context.Context, region string) (map[string]nodearray.Quota, error) {
 	credential, err := c.managerCredential()
 	if err != nil {
 		return nil, err
@@ -131,18 +132,23 @@ func (c *Client) quota(ctx context.Context, region string) (*nodearray.Quota, er
 	if err != nil {
 		return nil, err
 	}
+	quotas := map[string]nodearray.Quota{}
 	for pager := client.NewListPager(region, nil); pager.More(); {
 		page, err := pager.NextPage(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, usage := range values(page.Value) {
-			if strings.EqualFold(valueOf(valueOf(usage.Name).Value), "lowPriorityCores") && usage.Limit != nil {
-				return &nodearray.Quota{Limit: *usage.Limit, Used: int64(valueOf(usage.CurrentValue))}, nil
+			if usage.Limit != nil {
+				name := strings.ToLower(valueOf(valueOf(usage.Name).Value))
+				quotas[name] = nodearray.Quota{Limit: *usage.Limit, Used: int64(valueOf(usage.CurrentValue))}
 			}
 		}
 	}
-	return nil, errors.New("the usage list has no lowPriorityCores")
+	if _, listed := quotas[nodearray.SpotPool]; !listed {
+		return nil, errors.New("the usage list has no lowPriorityCores")
+	}
+	return quotas, nil
 }
 
 func valueOf[T any](pointer *T) T {

@@ -43,15 +43,15 @@ func TestMarketIsReadOnceForARegion(t *testing.T) {
 	m := client.Market(t.Context(), azuresim.Region, everything)
 
 	const size = "standard_e64ds_v5"
-	want := nodearray.Size{Name: "Standard_E64ds_v5", VCPUs: 64, UsableVCPUs: 64, VCPUsPerCore: 2, MemoryGiB: 512, Zones: []string{"1", "2"}}
+	want := nodearray.Size{Name: "Standard_E64ds_v5", Family: "standardEDSv5Family", VCPUs: 64, UsableVCPUs: 64, VCPUsPerCore: 2, MemoryGiB: 512, Zones: []string{"1", "2"}}
 	if diff := cmp.Diff(want, m.Sizes[size]); diff != "" || len(m.Sizes) != 10 {
 		t.Fatalf("%d sizes (%s): %s", len(m.Sizes), m.NoSizes, diff)
 	}
 	if !m.Sizes["standard_b4ms"].NotSpot || m.Sizes["standard_nd96asr_v4"].Restriction == "" {
 		t.Error("a size that cannot be Spot passed")
 	}
-	if *m.Quota != (nodearray.Quota{Limit: 4000, Used: 400}) || m.Prices[size] != (nodearray.Price{Spot: 0.55, Regular: 4.6}) || m.Evictions[size] != "0-5" {
-		t.Errorf("quota %v, price %v, band %q", m.Quota, m.Prices[size], m.Evictions[size])
+	if m.Quotas[nodearray.SpotPool] != (nodearray.Quota{Limit: 4000, Used: 400}) || m.Prices[size] != (nodearray.Price{Spot: 0.55, Regular: 4.6}) || m.Evictions[size] != "0-5" {
+		t.Errorf("quota %v, price %v, band %q", m.Quotas, m.Prices[size], m.Evictions[size])
 	}
 	for operation, pages := range map[string]int{"ListSkus": 2, "ListUsage": 1, "ListPrices": 5, "QueryGraph": 1} {
 		if got := len(cloud.Log.All().Of(operation)); got != pages {
@@ -68,7 +68,7 @@ func TestAFailedPartLeavesTheOthers(t *testing.T) {
 		cloud.Faults.Inject(sim.Fault{Kind: kind, Operation: "ListPrices", Nth: 2})
 		cloud.Faults.Inject(sim.Fault{Kind: sim.Throttle, Operation: "ListUsage"})
 		m := connect(t, cloud).Market(t.Context(), azuresim.Region, everything)
-		if m.Sizes != nil || m.NoSizes == "" || m.Prices != nil || m.NoPrices == "" || m.Quota == nil || len(m.Evictions) == 0 {
+		if m.Sizes != nil || m.NoSizes == "" || m.Prices != nil || m.NoPrices == "" || m.Quotas == nil || len(m.Evictions) == 0 {
 			t.Errorf("after %s on the second page: %+v", kind, m)
 		}
 	}
@@ -98,5 +98,17 @@ func TestTheChainTakesTheEnvironment(t *testing.T) {
 	}
 	if token, err := client.Token(t.Context(), "api://app/.default"); token != azuresim.TokenFor("api://app") {
 		t.Errorf("token = %q: %v", token, err)
+	}
+}
+
+func TestAFailedTokenIsNotRemembered(t *testing.T) {
+	t.Parallel()
+	cloud := acctest.Start(t)
+	client := connect(t, cloud)
+	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "Token"})
+	for _, wantFailure := range []bool{true, false} {
+		if _, err := client.Token(t.Context(), "api://app/.default"); (err != nil) != wantFailure {
+			t.Errorf("error = %v", err)
+		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -23,6 +24,7 @@ import (
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/endpoint"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/perrun"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/nodearray"
 )
 
@@ -58,6 +60,11 @@ type Client struct {
 	locks      perrun.Locks
 	statuses   perrun.Cache[string, *nodearray.Status]
 	parameters perrun.Cache[string, nodearray.Parameters]
+	surveys    perrun.Cache[string, *nodearray.Status]
+
+	mu sync.Mutex
+	// imported holds the template that this run last imported into each cluster.
+	imported map[string]*cctemplate.Cluster
 }
 
 // New checks the configuration. It makes no call.
@@ -76,7 +83,7 @@ func New(config Config) (*Client, error) {
 	case config.Username == "" && !endpoint.Private(base):
 		return nil, errors.New("cyclecloud.url must use https to sign in through Entra; for a local user, set username and password")
 	}
-	c := &Client{config: config, base: base, http: httpClient, signIn: signIn{turn: make(chan struct{}, 1)}}
+	c := &Client{config: config, base: base, http: httpClient, imported: map[string]*cctemplate.Cluster{}, signIn: signIn{turn: make(chan struct{}, 1)}}
 	c.redactor.add(config.Password)
 	for _, secret := range config.SecretParameters {
 		c.redactor.add(secret)
@@ -228,6 +235,7 @@ func (c *Client) lock(ctx context.Context, cluster string) (unlock func(), err e
 	return func() {
 		c.statuses.Forget(cluster)
 		c.parameters.Forget(cluster)
+		c.surveys.Forget(cluster)
 		release()
 	}, nil
 }

@@ -1,6 +1,7 @@
 package cyclecloud_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -150,4 +151,35 @@ func TestBadConfigurations(t *testing.T) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
+}
+
+func TestAnEmptyObjectIsNoListOfNodes(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{}`) }))
+	defer server.Close()
+	if _, err := connect(t, basic(server.URL)).KeptAlive(t.Context(), "c", "a"); err == nil || !strings.Contains(err.Error(), "not the JSON") {
+		t.Errorf("error = %v", err)
+	}
+}
+
+func TestAFailedRefreshOfTheTokenIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	calls := 0
+	token := func(context.Context, string) (string, error) {
+		calls++
+		if calls == 2 {
+			return "", errors.New("the connection was reset")
+		}
+		return azuresim.TokenFor("api://" + azuresim.CycleCloudApplication), nil
+	}
+	client := connect(t, cyclecloud.Config{URL: acctest.Start(t).URL + cyclesim.Path, Token: token, MaxRetries: 1})
+	if _, err := client.Survey(t.Context(), cyclesim.Cluster); err != nil || calls < 3 {
+		t.Errorf("after %d tokens: %v", calls, err)
+	}
+}
+
+func TestTheAzureCLIsRefusalSaysWhatToAuthorize(t *testing.T) {
+	t.Parallel()
+	token := func(context.Context, string) (string, error) { return "", errors.New("AADSTS65001: no consent") }
+	expectStatus(t, cyclecloud.Config{URL: acctest.Start(t).URL + cyclesim.Path, Token: token}, "add 04b07795-8ddb-461a-bbee-02f9e1bf7b46")
 }

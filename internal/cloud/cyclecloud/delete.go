@@ -40,86 +40,107 @@ type Deleted struct {
 	Collateral []rule.Finding
 }
 
-var errStale = errors.New("the template in state has gone stale")
-
-// Delete terminates an array's nodes and removes its definition or, failing that,
-// disables it. Template is nil for an array that was imported and never written.
+// Delete disables an array, so that its autoscaler replaces no node, terminates its nodes, and asks the server to
+// remove its definition. Template is nil for an array that was imported and never written.
 func (c *Client) Delete(ctx context.Context, cluster string, template *cctemplate.Cluster, definition nodearray.Definition) (Deleted, error) {
-	status, err := c.readStatus(ctx, cluster)
+	deleted, err := c.disable(ctx, cluster, template, definition)
 	if errors.Is(err, ErrNoCluster) {
 		return Deleted{Fate: Absent}, nil
 	}
-	if err != nil {
-		return Deleted{}, err
-	}
-	live, exists := status.Array(definition.Name)
-	if exists && live.OwnedByAnother(definition.Owner) {
-		return Deleted{Fate: Foreign}, nil
+	if err != nil || deleted.Fate == Foreign {
+		return deleted, err
 	}
 	// The wait is long, so other arrays' writes go on meanwhile.
-	if err := c.drain(ctx, cluster, definition.Name); err != nil || !exists || live.Retired() {
-		return Deleted{Fate: Absent}, err
+	if err := c.drain(ctx, cluster, definition.Name, deleted.Fate != Remains); err != nil || deleted.Fate == Absent {
+		return deleted, err
 	}
-	deleted, err := c.removeOrDisable(ctx, cluster, template, definition)
-	deleted.Running = status.Started
-	if err == nil && deleted.Fate != Foreign {
+	removed, err := c.removeIfOurs(ctx, cluster, definition)
+	if !removed {
+		return deleted, err
+	}
+	if deleted.Fate == Remains {
 		// Until now the autoscaler could start new nodes.
-		err = c.drain(ctx, cluster, definition.Name)
+		err = c.drain(ctx, cluster, definition.Name, true)
 	}
+	deleted.Fate, deleted.Obstacle = Removed, nil
 	return deleted, err
 }
 
-func (c *Client) removeOrDisable(ctx context.Context, cluster string, template *cctemplate.Cluster, definition nodearray.Definition) (Deleted, error) {
+// disable imports the array with no room for a node. It fails only where trying again could help.
+func (c *Client) disable(ctx context.Context, cluster string, template *cctemplate.Cluster, definition nodearray.Definition) (Deleted, error) {
 	unlock, err := c.lock(ctx, cluster)
 	if err != nil {
 		return Deleted{}, err
 	}
 	defer unlock()
 
-	status, err := c.readStatus(ctx, cluster)
+	before, err := c.readStatus(ctx, cluster)
 	if err != nil {
 		return Deleted{}, err
 	}
-	if live, _ := status.Array(definition.Name); live.OwnedByAnother(definition.Owner) {
+	// Another array of this run may have upgraded the cluster since the state was written.
+	if latest := c.lastImported(cluster); latest != nil && template != nil && definition.FitsInto(latest) {
+		template = latest
+	}
+	deleted := Deleted{Fate: Disabled, Running: before.Started}
+	switch live, exists := before.Array(definition.Name); {
+	case !exists:
+		return Deleted{Fate: Absent}, nil
+	case live.OwnedByAnother(definition.Owner):
 		return Deleted{Fate: Foreign}, nil
+	case live.Disabled():
+		return deleted, nil
+	case template == nil:
+		deleted.Fate, deleted.Obstacle = Remains, errors.New("the state holds no template, since the array was imported and never applied")
+		return deleted, nil
 	}
-	if status, err = c.remove(ctx, cluster, definition.Name); err != nil {
-		return Deleted{}, err
-	}
-	if _, remains := status.Array(definition.Name); !remains {
-		return Deleted{Fate: Removed}, nil
-	}
-	if template == nil {
-		return Deleted{Fate: Remains, Obstacle: errors.New("the state holds no template, since the array was imported and never applied")}, nil
-	}
+
 	definition.Retired = true
-	return c.disable(ctx, Write{Cluster: cluster, Template: template, Definition: definition, Approve: refuseStale}, status)
-}
-
-// refuseStale holds whatever `checks` says: a destroy never changes another array.
-func refuseStale(_ nodearray.Snapshot, stale []rule.Finding) error {
-	if len(stale) > 0 {
-		return fmt.Errorf("%w. %s", errStale, stale[0].Detail)
-	}
-	return nil
-}
-
-// disable fails only where trying again could help.
-func (c *Client) disable(ctx context.Context, w Write, before *nodearray.Status) (Deleted, error) {
-	written, after, err := c.reimport(ctx, w, before)
-	deleted := Deleted{Fate: Disabled, Collateral: written.Collateral}
+	var harm error
+	written, after, err := c.reimport(ctx, Write{
+		Cluster: cluster,
+		Change:  nodearray.Change{Template: template, Definition: definition},
+		Approve: func(_ nodearray.Snapshot, draft *nodearray.Draft) error {
+			harm = draft.Harmless()
+			return harm
+		},
+	}, before)
+	deleted.Collateral = written.Collateral
 	switch {
 	case errors.Is(err, nodearray.ErrNotHeld):
-		if live, _ := after.Array(w.Definition.Name); live.Disabled() {
+		if live, _ := after.Array(definition.Name); live.Disabled() {
 			return deleted, nil
 		}
-	case errors.Is(err, errStale), refusedWith(err, http.StatusBadRequest, http.StatusUnprocessableEntity):
+	case harm != nil, refusedWith(err, http.StatusBadRequest, http.StatusUnprocessableEntity):
 		// The template is the one in state, which a destroy cannot edit.
 	default:
 		return deleted, err
 	}
 	deleted.Fate, deleted.Obstacle = Remains, err
 	return deleted, nil
+}
+
+// removeIfOurs reports whether the definition is gone. Another resource may have taken it over while it drained.
+func (c *Client) removeIfOurs(ctx context.Context, cluster string, definition nodearray.Definition) (bool, error) {
+	unlock, err := c.lock(ctx, cluster)
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+
+	status, err := c.readStatus(ctx, cluster)
+	if err != nil {
+		return false, err
+	}
+	if live, _ := status.Array(definition.Name); live.OwnedByAnother(definition.Owner) {
+		return false, nil
+	}
+	status, err = c.remove(ctx, cluster, definition.Name)
+	if err != nil {
+		return false, err
+	}
+	_, remains := status.Array(definition.Name)
+	return !remains, nil
 }
 
 // remove asks the server to drop a definition as it would a node, and returns the status afterwards.

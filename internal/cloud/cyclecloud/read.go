@@ -34,6 +34,7 @@ type bucketReply struct {
 	InvalidReason          string `json:"invalidReason"`
 	ActiveCount            int    `json:"activeCount"`
 	RegionalQuotaCoreCount *int64 `json:"regionalQuotaCoreCount"`
+	FamilyQuotaCoreCount   *int64 `json:"familyQuotaCoreCount"`
 	VirtualMachine         struct {
 		VCPUCount      int `json:"vcpuCount"`
 		VCPUQuotaCount int `json:"vcpuQuotaCount"`
@@ -86,13 +87,7 @@ func (c *Client) readStatus(ctx context.Context, cluster string) (*nodearray.Sta
 	}
 	status := &nodearray.Status{Started: strings.EqualFold(reply.TargetState, "Started")}
 	for _, entry := range reply.Nodearrays {
-		array := nodearray.Array{Name: entry.Name, Record: cctemplate.Record{}}
-		array.Record.SetJSON("", entry.Record)
-		for key, attribute := range array.Record {
-			if attribute.Value.Kind == cctemplate.Text && (nodearray.Parameter{Name: key}).Secret() {
-				c.redactor.add(attribute.Value.Text)
-			}
-		}
+		array := nodearray.Array{Name: entry.Name, Record: c.record(entry.Record)}
 		for _, bucket := range entry.Buckets {
 			array.Buckets = append(array.Buckets, nodearray.Bucket{
 				MachineType:   bucket.Definition.MachineType,
@@ -101,11 +96,23 @@ func (c *Client) readStatus(ctx context.Context, cluster string) (*nodearray.Sta
 				ActiveNodes:   bucket.ActiveCount,
 				VCPUs:         cmp.Or(bucket.VirtualMachine.VCPUQuotaCount, bucket.VirtualMachine.VCPUCount),
 				RegionalCores: bucket.RegionalQuotaCoreCount,
+				FamilyCores:   bucket.FamilyQuotaCoreCount,
 			})
 		}
 		status.Arrays = append(status.Arrays, array)
 	}
 	return status, nil
+}
+
+// record reads the server's record of a node or an array, and keeps its secrets out of errors.
+func (c *Client) record(raw json.RawMessage) cctemplate.Record {
+	record := cctemplate.RecordFromJSON(raw)
+	for key, attribute := range record {
+		if attribute.Value.Kind == cctemplate.Text && (nodearray.Parameter{Name: key}).Secret() {
+			c.redactor.add(attribute.Value.Text)
+		}
+	}
+	return record
 }
 
 // confirmMissing tells a missing cluster from a wrong URL, which answers 404 too.
@@ -135,6 +142,10 @@ func quote(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
 }
 
+func (c *Client) query(ctx context.Context, query string, decode func([]byte) error) error {
+	return c.call(ctx, request{method: http.MethodGet, path: "/exec/query/", query: url.Values{"q": {query}, "format": {"json"}}, decode: decode})
+}
+
 func (c *Client) readParameters(ctx context.Context, cluster string) (nodearray.Parameters, error) {
 	var rows []struct {
 		Name  string          `json:"Name"`
@@ -142,8 +153,7 @@ func (c *Client) readParameters(ctx context.Context, cluster string) (nodearray.
 		Value json.RawMessage `json:"Value"`
 	}
 	query := "select Name, ParameterType, Value from Cloud.ClusterParameter where ClusterName === " + quote(cluster)
-	err := c.call(ctx, request{method: http.MethodGet, path: "/exec/query/", query: url.Values{"q": {query}, "format": {"json"}}, decode: into(&rows)})
-	if err != nil {
+	if err := c.query(ctx, query, into(&rows)); err != nil {
 		return nil, fmt.Errorf("reading the cluster's parameters, which an import would otherwise reset: %w", err)
 	}
 	parameters := nodearray.Parameters{}

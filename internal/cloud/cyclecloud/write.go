@@ -18,13 +18,10 @@ import (
 
 // Write creates or changes one array.
 type Write struct {
-	Cluster    string
-	Template   *cctemplate.Cluster
-	Definition nodearray.Definition
-	Parameters map[string]string
-	// Approve sees the cluster just before the import, and what the import would
-	// do to other arrays. Its error stops the write.
-	Approve func(live nodearray.Snapshot, stale []rule.Finding) error
+	Cluster string
+	nodearray.Change
+	// Approve sees the cluster and the import just before it is sent. Its error stops the write.
+	Approve func(live nodearray.Snapshot, draft *nodearray.Draft) error
 }
 
 // Written is the outcome of a Write. It counts even beside an error.
@@ -70,12 +67,16 @@ func (c *Client) reimport(ctx context.Context, w Write, before *nodearray.Status
 	if err != nil {
 		return Written{}, nil, err
 	}
-	live := nodearray.Snapshot{Status: before, Parameters: parameters, Secrets: c.Secrets(w.Cluster)}
-	draft, err := nodearray.NewDraft(w.Template, w.Definition, w.Parameters, live)
+	before, err = c.survey(ctx, w.Cluster, before)
 	if err != nil {
 		return Written{}, nil, err
 	}
-	if err := w.Approve(live, draft.Stale()); err != nil {
+	live := nodearray.Snapshot{Status: before, Parameters: parameters, Secrets: c.Secrets(w.Cluster)}
+	draft, err := nodearray.NewDraft(w.Change, live)
+	if err != nil {
+		return Written{}, nil, err
+	}
+	if err := w.Approve(live, draft); err != nil {
 		return Written{}, nil, err
 	}
 
@@ -83,6 +84,9 @@ func (c *Client) reimport(ctx context.Context, w Write, before *nodearray.Status
 	importErr := c.importCluster(ctx, w.Cluster, draft)
 	// Only a read tells what happened, whatever the import answered.
 	after, err := c.readStatus(ctx, w.Cluster)
+	if err == nil {
+		after, err = c.survey(ctx, w.Cluster, after)
+	}
 	if err != nil {
 		return Written{Imported: true}, nil, errors.Join(importErr, fmt.Errorf("the import may have taken effect, but reading it back failed: %w", err))
 	}
@@ -97,7 +101,24 @@ func (c *Client) reimport(ctx context.Context, w Write, before *nodearray.Status
 	if importErr != nil {
 		return written, after, importErr
 	}
-	return written, after, draft.Verify(after)
+	c.mu.Lock()
+	c.imported[w.Cluster] = w.Template
+	c.mu.Unlock()
+	if err := draft.Verify(after); err != nil || len(written.Collateral) > 0 {
+		return written, after, err
+	}
+	again, err := draft.Learn(after)
+	if again && err == nil {
+		err = c.importCluster(ctx, w.Cluster, draft)
+	}
+	return written, after, err
+}
+
+// lastImported returns the template that this run last imported into a cluster, or nil.
+func (c *Client) lastImported(cluster string) *cctemplate.Cluster {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.imported[cluster]
 }
 
 func (c *Client) importCluster(ctx context.Context, cluster string, draft *nodearray.Draft) error {

@@ -3,7 +3,6 @@ package cctemplate
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -74,11 +73,23 @@ func (c *Cluster) NodeNames() []string {
 }
 
 // ArrayNames lists the nodearrays that an import is sure to create.
-func (c *Cluster) ArrayNames() []string {
+func (c *Cluster) ArrayNames() []string { return c.concreteNames("nodearray") }
+
+// FixedNames lists the single nodes, such as the scheduler, that an import is sure to create.
+func (c *Cluster) FixedNames() []string { return c.concreteNames("node") }
+
+func (c *Cluster) concreteNames(kind string) []string {
 	return c.names(func(section *Section) bool {
 		abstract := section.Get("Abstract")
-		return section.Kind == "nodearray" && (abstract.Empty() || abstract.Is(false))
+		return section.Kind == kind && (abstract.Empty() || abstract.Is(false))
 	})
+}
+
+// Attributes returns what the [cluster] section itself sets.
+func (c *Cluster) Attributes() Record {
+	record := Record{}
+	record.setAll("", c.section)
+	return record
 }
 
 func (c *Cluster) names(wanted func(*Section) bool) []string {
@@ -94,8 +105,6 @@ func (c *Cluster) names(wanted func(*Section) bool) []string {
 // Resolved is a node with all that it inherits. Parameters are not substituted.
 type Resolved struct {
 	Record Record
-	// ClusterInit names the node's [[[cluster-init]]] specs.
-	ClusterInit []string
 	// Partial is set when an Extends is not literal, so that inherited attributes are missing.
 	Partial bool
 }
@@ -107,26 +116,18 @@ func (c *Cluster) Resolve(name string) (Resolved, error) {
 		return Resolved{}, err
 	}
 	resolved := Resolved{Record: Record{}, Partial: partial}
-	specs := map[string]bool{}
 	for _, section := range sections {
-		for _, attribute := range section.Attributes {
-			resolved.Record.Set(attribute.Key, attribute.Value)
-		}
+		resolved.Record.setAll("", section)
 		for _, child := range section.Children {
-			switch child.Kind {
-			case "cluster-init":
-				specs[child.Name] = true
-			case "configuration":
-				prefix := strings.TrimSuffix(ConfigurationPrefix+child.Name, ".") + "."
-				for _, attribute := range child.Attributes {
-					resolved.Record.Set(prefix+attribute.Key, attribute.Value)
-				}
+			if child.Kind == "cluster-init" {
+				resolved.Record.setClusterInit(child)
+			} else {
+				resolved.Record.setAll(child.keyPrefix(), child)
 			}
 		}
 	}
 	delete(resolved.Record, "abstract")
 	delete(resolved.Record, "extends")
-	resolved.ClusterInit = slices.Sorted(maps.Keys(specs))
 	return resolved, nil
 }
 

@@ -3,6 +3,7 @@ package cctemplate
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -45,6 +46,47 @@ func (c *Cluster) With(text string) (*Cluster, error) {
 		}
 	}
 	return c, nil
+}
+
+// Amend returns the cluster with these attributes set in an array's section, whose other lines stay as they are.
+func (c *Cluster) Amend(name string, attributes []Attribute) (*Cluster, error) {
+	section, exists := c.Node(name)
+	if !exists {
+		return nil, fmt.Errorf("there is no section named %q", name)
+	}
+	own, configuration, err := renderLines(attributes)
+	if err != nil {
+		return nil, err
+	}
+	var text strings.Builder
+	next := section.start
+	copyTo := func(offset int) {
+		text.WriteString(withNewlines(c.template.text[next:offset], "\n"))
+		next = offset
+	}
+	rewrite := func(s *Section, prefix, lines string) {
+		copyTo(s.body)
+		text.WriteString(lines)
+		for i, old := range s.Attributes {
+			if slices.ContainsFunc(attributes, func(a Attribute) bool { return strings.EqualFold(a.Key, prefix+old.Key) }) {
+				copyTo(s.spans[i].start)
+				next = s.spans[i].end
+			}
+		}
+	}
+	rewrite(section, "", own)
+	for _, child := range section.Children {
+		lines := ""
+		if child.keyPrefix() == ConfigurationPrefix {
+			lines, configuration = configuration, ""
+		}
+		rewrite(child, child.keyPrefix(), lines)
+	}
+	copyTo(section.end)
+	if configuration != "" {
+		text.WriteString(configurationHeader + configuration)
+	}
+	return c.put(Array{Name: name, text: text.String()})
 }
 
 func (c *Cluster) put(array Array) (*Cluster, error) {

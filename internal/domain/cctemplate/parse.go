@@ -45,7 +45,13 @@ type Section struct {
 	// start and end span whole lines, from the header to the last attribute of
 	// the last child. Comments after that may describe the next section.
 	start, end int
+	// body is where the header's line ends.
+	body int
+	// spans hold the lines of each of Attributes.
+	spans []span
 }
+
+type span struct{ start, end int }
 
 // Attribute is one `key = value`.
 type Attribute struct {
@@ -142,7 +148,7 @@ func (p *parser) statement() error {
 	case line[0] == '[':
 		err = p.header(line, start)
 	default:
-		err = p.attribute(line)
+		err = p.attribute(line, start)
 	}
 	for _, section := range p.open {
 		section.end = p.next
@@ -174,6 +180,7 @@ func (p *parser) header(line string, start int) error {
 		Line:  p.line,
 		rank:  rank,
 		start: start,
+		body:  p.next,
 	}
 	if section.isNode() {
 		switch p.nodes++; {
@@ -204,7 +211,7 @@ func (p *parser) place(section *Section) error {
 	return nil
 }
 
-func (p *parser) attribute(line string) error {
+func (p *parser) attribute(line string, start int) error {
 	key, raw, found := strings.Cut(line, "=")
 	key, isExpression := strings.CutSuffix(key, ":")
 	key, raw = strings.TrimSpace(key), strings.TrimSpace(raw)
@@ -220,6 +227,7 @@ func (p *parser) attribute(line string) error {
 	}
 	section := p.open[len(p.open)-1]
 	section.Attributes = append(section.Attributes, Attribute{Key: key, Value: value})
+	section.spans = append(section.spans, span{start, p.next})
 	return nil
 }
 

@@ -8,8 +8,16 @@ import (
 	"strings"
 )
 
-// ConfigurationPrefix starts the key, in a Record, of everything from a [[[configuration]]] section.
-const ConfigurationPrefix = "Configuration."
+// The keys, in a Record, of what a node's subsections say.
+const (
+	ConfigurationPrefix = "Configuration."
+	// VolumePrefix is followed by the volume's name and an attribute.
+	VolumePrefix = "Volumes."
+	// ClusterInitPrefix is followed by PROJECT:SPEC. The value is the version.
+	ClusterInitPrefix = "cluster-init "
+	// OtherPrefix is followed by the rest of a header whose place in the server's record is not known.
+	OtherPrefix = "[[["
+)
 
 // Record is a node's attributes after inheritance, by dotted key in lower case.
 // It can hold secrets.
@@ -30,6 +38,41 @@ func (r Record) Sorted() []Attribute {
 		sorted = append(sorted, r[key])
 	}
 	return sorted
+}
+
+// Under lists the attributes whose keys start with a prefix, in any letter case.
+func (r Record) Under(prefix string) []Attribute {
+	var found []Attribute
+	for _, attribute := range r {
+		if HasPrefix(attribute.Key, prefix) {
+			found = append(found, attribute)
+		}
+	}
+	slices.SortFunc(found, func(a, b Attribute) int { return strings.Compare(a.Key, b.Key) })
+	return found
+}
+
+// HasPrefix reports whether a key starts with a prefix, in any letter case.
+func HasPrefix(key, prefix string) bool {
+	return len(key) >= len(prefix) && strings.EqualFold(key[:len(prefix)], prefix)
+}
+
+func (r Record) setAll(prefix string, section *Section) {
+	for _, attribute := range section.Attributes {
+		r.Set(prefix+attribute.Key, attribute.Value)
+	}
+}
+
+// keyPrefix is what goes before the keys of a node's subsection.
+func (s *Section) keyPrefix() string {
+	switch s.Kind {
+	case "configuration":
+		return strings.TrimSuffix(ConfigurationPrefix+s.Name, ".") + "."
+	case "volume":
+		return VolumePrefix + s.Name + "."
+	default:
+		return OtherPrefix + s.Kind + " " + s.Name + "]]]."
+	}
 }
 
 // SetJSON stores a value from the server. An object's fields go under dotted

@@ -68,23 +68,31 @@ func RenderArray(name string, attributes []Attribute) (string, error) {
 	if err := CheckName(name); err != nil {
 		return "", fmt.Errorf("nodearray %q: %w", name, err)
 	}
-	var own, configuration strings.Builder
+	own, configuration, err := renderLines(attributes)
+	if err != nil {
+		return "", err
+	}
+	if configuration != "" {
+		configuration = configurationHeader + configuration
+	}
+	return "    [[nodearray " + name + "]]\n" + own + configuration, nil
+}
+
+const configurationHeader = "\n        [[[configuration]]]\n"
+
+func renderLines(attributes []Attribute) (own, configuration string, err error) {
 	for _, attribute := range attributes {
 		key, isConfiguration := strings.CutPrefix(attribute.Key, ConfigurationPrefix)
 		if err := errors.Join(CheckKey(key), CheckValue(attribute.Value)); err != nil {
-			return "", fmt.Errorf("%q: %w", key, err)
+			return "", "", fmt.Errorf("%q: %w", key, err)
 		}
 		if isConfiguration {
-			fmt.Fprintf(&configuration, "        %s %s\n", key, assignment(attribute.Value))
+			configuration += fmt.Sprintf("        %s %s\n", key, assignment(attribute.Value))
 		} else {
-			fmt.Fprintf(&own, "    %s %s\n", key, assignment(attribute.Value))
+			own += fmt.Sprintf("    %s %s\n", key, assignment(attribute.Value))
 		}
 	}
-	text := "    [[nodearray " + name + "]]\n" + own.String()
-	if configuration.Len() > 0 {
-		text += "\n        [[[configuration]]]\n" + configuration.String()
-	}
-	return text, nil
+	return own, configuration, nil
 }
 
 func assignment(value Value) string {

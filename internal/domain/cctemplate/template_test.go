@@ -153,8 +153,8 @@ func TestResolve(t *testing.T) {
 	if got := resolved.Record.Get("configuration.A.B.c"); got.Text != "base" || !resolved.Record.Get("Abstract").Empty() {
 		t.Errorf("record = %v", resolved.Record)
 	}
-	if !slices.Equal(resolved.ClusterInit, []string{"cyclecloud/slurm:execute"}) {
-		t.Errorf("cluster-init = %q", resolved.ClusterInit)
+	if specs := resolved.Record.Under(ClusterInitPrefix); len(specs) != 1 || specs[0].Key != "cluster-init slurm:execute" {
+		t.Errorf("cluster-init = %v", specs)
 	}
 	for name, want := range map[string]string{"both": "2", "reversed": "3"} {
 		if got := mustResolve(t, cluster, name).Record.Get("Size").Text; got != want {

@@ -81,6 +81,10 @@ func scalar(text string) Value {
 
 // plainValue reads what follows "=".
 func plainValue(raw string) Value {
+	// The stock templates also spell an expression with a second "=".
+	if expression, found := strings.CutPrefix(raw, "="); found {
+		return expressionValue(strings.TrimSpace(expression))
+	}
 	if match := quotedPattern.FindStringSubmatch(raw); match != nil {
 		return TextOf(match[1])
 	}
@@ -111,8 +115,11 @@ func expressionValue(raw string) Value {
 	return Value{Kind: Opaque, Source: raw}
 }
 
-// Mentions reports whether an Opaque value may use a parameter, as $NAME or in an expression.
+// Mentions reports whether a value may use a parameter, as $NAME or in an expression.
 func (v Value) Mentions(parameter string) bool {
+	if v.Kind == Reference {
+		return strings.EqualFold(v.Text, parameter)
+	}
 	return slices.ContainsFunc(wordPattern.FindAllString(v.Source, -1), func(word string) bool { return strings.EqualFold(word, parameter) })
 }
 
@@ -180,4 +187,13 @@ func (v Value) Same(other Value) bool {
 		return strings.EqualFold(v.Text, other.Text)
 	}
 	return v.Text == other.Text
+}
+
+// SameText reports whether two templates say the same, so that the server would work out the same from each.
+func (v Value) SameText(other Value) bool {
+	if v.Literal() && other.Literal() {
+		return v.Same(other)
+	}
+	lines := strings.NewReplacer("\r\n", "\n")
+	return v.Kind == other.Kind && strings.EqualFold(v.Text, other.Text) && lines.Replace(v.Source) == lines.Replace(other.Source)
 }

@@ -61,6 +61,8 @@ type Facts struct {
 	Prior *Spec
 	// Template is nil while it is unknown, and for an imported array that has none.
 	Template *cctemplate.Cluster
+	// Previous is the template in state, if there is one.
+	Previous *cctemplate.Cluster
 	// Live is nil when the cluster was not read. Its Parameters are nil when they could not be.
 	Live *Snapshot
 	// Planned holds the cluster's arrays that this run has planned so far, by name
@@ -83,7 +85,7 @@ func RulesNeedingTheCluster(hasStatus bool) []*rule.Rule {
 	return []*rule.Rule{templateStale, nodearrayName}
 }
 
-// Check runs every rule whose facts are known, apart from template-stale, which needs a Draft.
+// Check runs every rule whose facts are known, apart from those of the whole template, which need a Draft.
 func Check(f Facts) rule.Report {
 	var report rule.Report
 	if !f.Unknown.Any(argName) {
@@ -93,18 +95,22 @@ func Check(f Facts) rule.Report {
 		checkParameters(f, &report)
 	}
 	record, complete := f.effective(&report)
-	if complete && !f.Unknown.Any(argName, argScheduler, argPartition, argConfiguration) {
+	if complete && !f.Unknown.Any(argName, argScheduler, argPartition, argConfiguration, argTightlyCoupled) {
 		checkPartition(f, record, &report)
 	}
 	if complete && !f.Unknown.Any(argTightlyCoupled, argMaxCount, argMaxCoreCount, argScaleSetSize, argAttributes) {
 		checkScaleSet(f, record, &report)
 	}
 	checkRunningNodes(f, &report)
-	if f.Spec.Interruptible && !f.Unknown.Any(argInterruptible) {
+	checkKeys(f, &report)
+	if f.Unknown.Any(argInterruptible) {
+		return report
+	}
+	if f.Spec.Interruptible {
 		checkEvictionPolicy(f, &report)
 		checkWorkload(f, &report)
-		checkMarket(f, record, complete, &report)
 	}
+	checkMarket(f, record, complete, &report)
 	return report
 }
 
@@ -114,32 +120,48 @@ func (f Facts) effective(report *rule.Report) (cctemplate.Record, bool) {
 	if f.Template == nil || f.Unknown.Any(argExtends) || !checkExtends(f, report) {
 		return own, false
 	}
-	// The stand-in has a name of its own, so that a fault of the real name is reported once.
-	const standIn = "terraform-provider-hpc-probe"
-	section, err := Spec{Name: standIn, Extends: f.Spec.Extends}.Section()
-	var resolved cctemplate.Resolved
-	if err == nil {
-		resolved, err = resolveWith(f.Template, section, standIn)
-	}
+	resolved, err := f.inherited()
 	if err != nil {
 		report.Add(SyntaxFinding(rule.Attr(argTemplate), f.Spec.Label(), err))
 		return own, false
 	}
-	record := substitute(resolved.Record, f.parameters(), f.Template.Template().Parameters())
+	record := f.substitute(resolved.Record)
 	maps.Copy(record, own)
 	if !resolved.Partial {
-		checkBase(f, record, resolved.ClusterInit, report)
-		checkDropped(f, record, resolved.ClusterInit, report)
+		checkBase(f, record, report)
 	}
 	return record, !resolved.Partial
 }
 
-func resolveWith(template *cctemplate.Cluster, section, name string) (cctemplate.Resolved, error) {
-	with, err := template.With(section)
+// inherited resolves what lies under the array's own settings: its bases, and for an adopted array its section too.
+func (f Facts) inherited() (cctemplate.Resolved, error) {
+	// The stand-in has a name of its own, so that a fault of the real name is reported once.
+	name := "terraform-provider-hpc-probe"
+	if f.amends() {
+		name = f.Spec.Name
+	}
+	var list settings
+	if len(f.Spec.Extends) > 0 {
+		list.put(keyExtends, cctemplate.ListOf(f.Spec.Extends))
+	}
+	with, err := list.putInto(f.Template, name, f.amends())
 	if err != nil {
 		return cctemplate.Resolved{}, err
 	}
 	return with.Resolve(name)
+}
+
+// amends reports whether the array keeps its section of the template. Without the server, one in state is taken to.
+func (f Facts) amends() bool {
+	if f.Live == nil {
+		return f.Prior != nil && hasArraySection(f.Template, f.Spec.Name)
+	}
+	live, _ := f.live()
+	return (f.Prior != nil || live.Owner() != "") && amends(f.Template, live)
+}
+
+func (f Facts) substitute(record cctemplate.Record) cctemplate.Record {
+	return substitute(record, f.parameters(), f.Template.Template().Parameters())
 }
 
 // parameters returns the values that an import would use, or nil if they are not known.
@@ -162,13 +184,28 @@ func (f Facts) live() (Array, bool) {
 	return f.Live.Status.Array(f.Spec.Name)
 }
 
+// afterImport returns a live array of the template with the values that the import gives it, so that a plan which mends it is clean.
+func (f Facts) afterImport(array Array) Array {
+	if f.Template == nil || f.Unchanged || array.Owner() != "" || !hasArraySection(f.Template, array.Name) {
+		return array
+	}
+	resolved, _ := f.Template.Resolve(array.Name)
+	array.Record = maps.Clone(array.Record)
+	for key, attribute := range f.substitute(resolved.Record) {
+		if attribute.Value.Literal() {
+			array.Record[key] = attribute
+		}
+	}
+	return array
+}
+
 // neighbours returns the cluster's other arrays that the scheduler uses, sorted by name:
 // as planned in this run, else as live, else as in the template.
 func (f Facts) neighbours() []Array {
 	arrays := map[string]Array{}
 	if f.Live != nil {
 		for _, array := range f.Live.Status.Arrays {
-			arrays[strings.ToLower(array.Name)] = array
+			arrays[strings.ToLower(array.Name)] = f.afterImport(array)
 		}
 	} else if f.Template != nil {
 		for _, name := range f.Template.ArrayNames() {
@@ -180,7 +217,7 @@ func (f Facts) neighbours() []Array {
 	for key, spec := range f.Planned {
 		delete(arrays, key)
 		if spec != nil {
-			record, _ := Facts{Spec: *spec, Template: f.Template, Live: f.Live}.effective(&rule.Report{})
+			record, _ := Facts{Spec: *spec, Prior: spec, Template: f.Template, Live: f.Live}.effective(&rule.Report{})
 			arrays[key] = Array{Name: spec.Name, Record: record}
 		}
 	}

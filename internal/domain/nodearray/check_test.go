@@ -28,6 +28,7 @@ MaxCount = $Max
 Computed = ${1 + 1}
     [[[configuration]]]
     slurm.partition = htc
+    slurm.hpc = false
 [parameters P]
 [[parameter Subnet]]
 [[parameter Max]]
@@ -46,9 +47,7 @@ func template(t *testing.T, replacements ...string) *cctemplate.Cluster {
 }
 
 func liveArray(name, record string, buckets ...Bucket) Array {
-	array := Array{Name: name, Record: cctemplate.Record{}, Buckets: buckets}
-	array.Record.SetJSON("", json.RawMessage(record))
-	return array
+	return Array{Name: name, Record: cctemplate.RecordFromJSON(json.RawMessage(record)), Buckets: buckets}
 }
 
 func snapshot() *Snapshot {
@@ -58,25 +57,28 @@ func snapshot() *Snapshot {
 	parameters.Add(Parameter{Name: "Password", Type: "Password", Value: json.RawMessage(`"hunter2"`)})
 	return &Snapshot{Parameters: parameters, Status: &Status{Started: true, Arrays: []Array{liveArray("htc", `{
 		"Credentials": "azure", "SubnetId": "rg/net/sub", "Region": "westus2", "ImageName": "ubuntu", "MaxCount": 8.0, "Computed": 2,
-		"MachineType": ["Standard_F2s_v2"], "Interruptible": false, "AddedByTheServer": 1,
-		"Configuration": {"slurm": {"partition": "htc"}, "db": {"password": "hunter2"}}}`)}}}
+		"MachineType": ["Standard_F2s_v2"], "Interruptible": false, "State": "Activated",
+		"ClusterInitSpecs": {"x": {"Project": "slurm", "Spec": "execute"}},
+		"Configuration": {"slurm": {"partition": "htc", "hpc": false}, "db": {"password": "hunter2"}}}`)}}}
 }
 
 const (
-	f72 = "Standard_F72s_v2"
-	f48 = "Standard_F48s_v2"
+	f72   = "Standard_F72s_v2"
+	f48   = "Standard_F48s_v2"
+	hb120 = "Standard_HB120rs_v3"
 )
 
 func market() Market {
 	return Market{
 		Sizes: map[string]Size{
-			"standard_f72s_v2": {Name: f72, VCPUs: 72, UsableVCPUs: 72, VCPUsPerCore: 2, Zones: []string{"1", "2"}},
-			"standard_f48s_v2": {Name: f48, VCPUs: 48, UsableVCPUs: 48, VCPUsPerCore: 2},
-			"standard_b4ms":    {Name: "Standard_B4ms", VCPUs: 4, UsableVCPUs: 4, NotSpot: true},
-			"standard_b4s_v2":  {Name: "Standard_B4s_v2", VCPUs: 4, UsableVCPUs: 4},
-			"standard_closed":  {Name: "Standard_Closed", VCPUs: 4, UsableVCPUs: 4, Restriction: "QuotaId"},
+			"standard_f72s_v2":    {Name: f72, Family: "standardFSv2Family", VCPUs: 72, UsableVCPUs: 72, VCPUsPerCore: 2, Zones: []string{"1", "2"}},
+			"standard_f48s_v2":    {Name: f48, Family: "standardFSv2Family", VCPUs: 48, UsableVCPUs: 48, VCPUsPerCore: 2},
+			"standard_hb120rs_v3": {Name: hb120, VCPUs: 120, RDMA: true},
+			"standard_b4ms":       {Name: "Standard_B4ms", VCPUs: 4, UsableVCPUs: 4, NotSpot: true},
+			"standard_b4s_v2":     {Name: "Standard_B4s_v2", VCPUs: 4, UsableVCPUs: 4},
+			"standard_closed":     {Name: "Standard_Closed", VCPUs: 4, UsableVCPUs: 4, Restriction: "QuotaId"},
 		},
-		Quota:     &Quota{Limit: 720, Used: 700},
+		Quotas:    map[string]Quota{SpotPool: {Limit: 720, Used: 700}, "standardfsv2family": {Limit: 800}, regularPool: {Limit: 40_000}},
 		Prices:    map[string]Price{"standard_f72s_v2": {Spot: 0.18}, "standard_f48s_v2": {Spot: 0.13}, "standard_closed": {Spot: 0.001}},
 		Evictions: map[string]string{"standard_f72s_v2": "20+"},
 	}
@@ -103,21 +105,40 @@ func expect(t *testing.T, findings []rule.Finding, want, mention string) {
 	}
 }
 
+// A checkCase edits the facts of a sound Spot array.
+type checkCase struct {
+	edit          func(*Facts)
+	want, mention string
+}
+
+func soundFacts(t *testing.T) Facts {
+	return Facts{Spec: soundSpec(), Template: template(t), Live: snapshot(), Market: func(string) Market { return market() }}
+}
+
+func runChecks(t *testing.T, tests map[string]checkCase) {
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			facts := soundFacts(t)
+			test.edit(&facts)
+			expect(t, rule.Policy{}.Judge("it", Check(facts)), test.want, test.mention)
+		})
+	}
+}
+
+func add(f *Facts, array Array) { f.Live.Status.Arrays = append(f.Live.Status.Arrays, array) }
+
 func TestCheck(t *testing.T) {
 	dynamic := map[string]string{"slurm.dynamic_feature": "dyn"}
-	add := func(f *Facts, array Array) { f.Live.Status.Arrays = append(f.Live.Status.Arrays, array) }
 	spotArray := func(bucket Bucket) Array {
-		return liveArray("other", `{"Interruptible": true, "Region": "westus2", "MachineType": "`+f72+`"}`, bucket)
+		return liveArray("other", `{"Interruptible": true, "Region": "westus2", "MachineType": "`+f72+`", "Configuration": {"slurm": {"hpc": false}}}`, bucket)
 	}
 	const ours = `{"Configuration": {"terraform_provider_hpc": "name=spot;owner=x"}}`
 	regularHPC := func(f *Facts, count int64) {
 		f.Spec.Interruptible, f.Spec.TightlyCoupled, f.Spec.MaxCount = false, true, &count
+		f.Spec.MachineTypes = []string{hb120}
 	}
 
-	tests := map[string]struct {
-		edit          func(*Facts)
-		want, mention string
-	}{
+	runChecks(t, map[string]checkCase{
 		"sound":   {func(*Facts) {}, "", ""},
 		"offline": {func(f *Facts) { f.Offline, f.Live, f.Market, f.Spec.MaxPrice = true, nil, nil, 0.01 }, "", ""},
 		"all unknown": {func(f *Facts) {
@@ -169,6 +190,7 @@ func TestCheck(t *testing.T) {
 		"deadline, all Spot": {func(f *Facts) {
 			f.Workload.HasDeadline = true
 			f.Live.Status.Arrays[0].Record.Set(keyInterruptible, cctemplate.BoolOf(true))
+			f.Spec.MaxCount = new(int64(9))
 			add(f, liveArray("login", `{"Configuration": {"autoscale": {"enabled": false}}}`))
 		}, "warning spot-workload", "no regular array"},
 		"deadline, regular planned": {func(f *Facts) {
@@ -176,8 +198,7 @@ func TestCheck(t *testing.T) {
 		}, "", ""},
 
 		"name in the template": {func(f *Facts) { f.Spec.Name = "HTC" }, "error nodearray-name", "Line 11"},
-		"name of an import":    {func(f *Facts) { f.Spec.Name, f.Prior = "htc", &f.Spec }, "warning nodearray-base", "lack:\n- Computed\n"},
-		"an import left alone": {func(f *Facts) { f.Spec.Name, f.Prior, f.Unchanged = "htc", &f.Spec, true }, "", ""},
+		"name of an import":    {func(f *Facts) { f.Spec.Name, f.Prior = "htc", &f.Spec }, "", ""},
 		"name in the cluster":  {func(f *Facts) { add(f, liveArray("spot", `{}`)) }, "error nodearray-name", "import"},
 		"name of an idle one":  {func(f *Facts) { add(f, liveArray("spot", ours)) }, "warning nodearray-name", "taken over"},
 		"name of a busy one":   {func(f *Facts) { add(f, liveArray("spot", ours, Bucket{ActiveNodes: 1})) }, "error nodearray-name", ""},
@@ -220,10 +241,6 @@ func TestCheck(t *testing.T) {
 		"rival is planned": {func(f *Facts) {
 			f.Planned = map[string]*Spec{"twin": {Name: "twin", Scheduler: Slurm, Partition: "spot"}}
 		}, "error nodearray-partition", "twin"},
-		"two dynamic arrays": {func(f *Facts) {
-			f.Spec.Configuration = dynamic
-			f.Planned = map[string]*Spec{"twin": {Name: "twin", Scheduler: Slurm, Partition: "spot", Configuration: dynamic}}
-		}, "", ""},
 		"OpenPBS": {func(f *Facts) {
 			f.Template, f.Spec.Scheduler = template(t, "slurm:", "pbspro:"), PBSPro
 			f.Spec.MachineTypes, f.Spec.Partition = []string{f72, f48}, "queue"
@@ -232,7 +249,7 @@ func TestCheck(t *testing.T) {
 		"300 in a scale set of 100": {func(f *Facts) { regularHPC(f, 300); f.Spec.MaxScaleSetSize = new(int64(100)) }, "warning nodearray-scale-set", "300"},
 		"40 in the default":         {func(f *Facts) { regularHPC(f, 40) }, "", ""},
 		"41 in the default":         {func(f *Facts) { regularHPC(f, 41) }, "warning nodearray-scale-set", "holds 40"},
-		"cores keep it small":       {func(f *Facts) { regularHPC(f, 300); f.Spec.MaxCoreCount = new(int64(72 * 40)) }, "", ""},
+		"cores keep it small":       {func(f *Facts) { regularHPC(f, 300); f.Spec.MaxCoreCount = new(int64(120 * 40)) }, "", ""},
 
 		"new size with nodes": {func(f *Facts) {
 			f.Prior, f.Spec.MachineTypes = new(soundSpec()), []string{f48}
@@ -246,14 +263,7 @@ func TestCheck(t *testing.T) {
 		"parameter":          {func(f *Facts) { f.TemplateParameters = map[string]string{"max": "8"} }, "", ""},
 		"misspelt parameter": {func(f *Facts) { f.TemplateParameters = map[string]string{"Subnets": "x"} }, "error template-parameter", `mean "Subnet"`},
 		"secret parameter":   {func(f *Facts) { f.TemplateParameters = map[string]string{"Password": "hunter2"} }, "error template-parameter", "secret_parameters"},
-	}
-	for name, test := range tests {
-		t.Run(name, func(t *testing.T) {
-			facts := Facts{Spec: soundSpec(), Template: template(t), Live: snapshot(), Market: func(string) Market { return market() }}
-			test.edit(&facts)
-			expect(t, rule.Policy{}.Judge("it", Check(facts)), test.want, test.mention)
-		})
-	}
+	})
 }
 
 func TestValidate(t *testing.T) {

@@ -9,10 +9,21 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
+func rehearse(t *testing.T, f Facts) []rule.Finding {
+	t.Helper()
+	var report rule.Report
+	if err := Rehearse(f, nil, &report); err != nil {
+		t.Fatal(err)
+	}
+	return rule.Policy{}.Judge("it", report)
+}
+
+// The tests of internal/cloud/cyclecloud hold whole upgrades against the sandbox's records.
 func TestTemplateStale(t *testing.T) {
-	const stale = "error template-stale"
+	const stale, changes = "error template-stale", "warning template-changes"
 	tests := map[string]struct {
 		edits         []string
 		chosen        map[string]string
@@ -25,25 +36,39 @@ func TestTemplateStale(t *testing.T) {
 		"the same parameter":           {chosen: map[string]string{"Max": "8"}},
 		"another literal":              {edits: []string{"F2s", "F4s"}, want: stale, mention: "htc: MachineType is Standard_F2s_v2 on the server and Standard_F4s_v2"},
 		"in a base":                    {edits: []string{"westus2", "eastus"}, want: stale, mention: "Region"},
-		"another parameter":            {chosen: map[string]string{"max": "9"}, want: stale, mention: "MaxCount ($Max) is 8.0 on the server and 9"},
+		"another parameter":            {chosen: map[string]string{"max": "9"}, want: changes, mention: "htc: MaxCount goes from 8 to 9"},
 		"a dropped limit":              {edits: []string{"MaxCount = $Max", ""}, want: stale, mention: "unset in the template"},
+		"a dropped key":                {edits: []string{"db.password = $Password", ""}, want: stale, mention: "db.password is only on the server"},
+		"an undocumented attribute":    {edits: []string{"Computed = ${1 + 1}", ""}, want: "warning template-stale", mention: "Computed is only"},
 		"another secret":               {edits: []string{"$Password", "old"}, want: stale, mention: "db.password differs"},
-		"a parameter in an expression": {edits: []string{"1 + 1", "other + 1"}, chosen: map[string]string{"Other": "1"}, want: stale, mention: "Computed depends on Other"},
+		"a version that is not there":  {edits: []string{":execute", ":execute:4.0.5"}, want: stale, mention: "unversioned on the server and 4.0.5"},
+		"a spec that is not there":     {edits: []string{"[parameters P]", "[[[cluster-init a:b]]]\n[parameters P]"}, want: stale, mention: "a:b is unset"},
+		"a parameter in an expression": {edits: []string{"1 + 1", "other + 1"}, chosen: map[string]string{"Other": "1"}, want: changes, mention: "Computed changes with the parameter Other"},
 		"one that keeps its value":     {edits: []string{"1 + 1", "Max + 1"}, chosen: map[string]string{"Max": "8"}},
 		"a parameter that the form can exclude": {
-			edits:  []string{"Computed = ${1 + 1}", "MaxPrice = $Cap", "[parameters P]", "[parameters P]\n[[parameter Cap]]\nConditions.Excluded := true"},
-			chosen: map[string]string{"Cap": "0.5"}, want: stale, mention: "MaxPrice ($Cap)",
+			edits:  []string{"Computed =", "MaxPrice = $Cap\nComputed =", "[parameters P]", "[parameters P]\n[[parameter Cap]]\nConditions.Excluded := true"},
+			chosen: map[string]string{"Cap": "0.5"}, want: changes, mention: "MaxPrice goes from unset to 0.5",
 		},
-		"an extra array": {edits: []string{"[parameters P]", "[[nodearray gpu]]\n[parameters P]"}, want: stale, mention: "gpu: is not in the cluster"},
+		"an extra array":   {edits: []string{"[parameters P]", "[[nodearray gpu]]\n[parameters P]"}, want: stale, mention: "gpu: is not in the cluster"},
+		"an unlisted node": {edits: []string{"[parameters P]", "[[node scheduler]]\n[parameters P]"}, want: "warning check-postponed", mention: "fixed nodes"},
+		"volumes that are not shown": {
+			edits: []string{"[parameters P]", "[[[volume a]]]\nMount = a\n[parameters P]"}, want: "warning check-postponed", mention: "not show volumes",
+		},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
-			findings, err := Rehearse(Facts{Spec: soundSpec(), Template: template(t, test.edits...), TemplateParameters: test.chosen, Live: snapshot()})
-			if err != nil {
-				t.Fatal(err)
-			}
-			expect(t, findings, test.want, test.mention)
+			facts := Facts{Spec: soundSpec(), Template: template(t, test.edits...), TemplateParameters: test.chosen, Live: snapshot()}
+			expect(t, rehearse(t, facts), test.want, test.mention)
 		})
+	}
+}
+
+func TestTheLedgerLendsAnUpgradeToANewArray(t *testing.T) {
+	var ledger Ledger
+	old, next := template(t), template(t, "F2s", "F4s")
+	ledger.Upgrade("c", old, next)
+	if ledger.Previous("c", template(t, "F2s", "F4s")) != old || ledger.Previous("c", old) != nil || ledger.Previous("d", next) != nil {
+		t.Error("want the old template for the same new text in the same cluster, and for nothing else")
 	}
 }
 
@@ -52,11 +77,7 @@ func TestADestroyedArrayIsNotEnabledAgainByTheTemplate(t *testing.T) {
 	record := live.Status.Arrays[0].Record
 	record.Set(keyAutoscale, cctemplate.BoolOf(false))
 	record.Set(keyMark, mark{name: "htc", extends: []string{"a-base-that-this-template-lacks"}, retired: true}.value())
-	findings, err := Rehearse(Facts{Spec: soundSpec(), Template: template(t), Live: live})
-	if err != nil {
-		t.Fatal(err)
-	}
-	expect(t, findings, "error template-stale", "enabled again")
+	expect(t, rehearse(t, Facts{Spec: soundSpec(), Template: template(t), Live: live}), "error template-stale", "enabled again")
 }
 
 // A commit hash can look like a number with an exponent too large to hold.
@@ -69,15 +90,11 @@ func TestAHashIsText(t *testing.T) {
 	if section, err := spec.Section(); !strings.Contains(section, `Commit = "`+hash+`"`) {
 		t.Errorf("the hash is not quoted (%v):\n%s", err, section)
 	}
-	draft, err := NewDraft(template(t, "Computed =", "Commit = "+hash+"\nComputed ="), Definition{Spec: spec}, nil, *live)
-	if err != nil {
-		t.Fatal(err)
-	}
-	expect(t, draft.Stale(), "", "")
+	expect(t, rehearse(t, Facts{Spec: spec, Template: template(t, "Computed =", "Commit = "+hash+"\nComputed ="), Live: live}), "", "")
 }
 
 func TestCollateral(t *testing.T) {
-	draft, err := NewDraft(template(t), Definition{Spec: soundSpec()}, nil, *snapshot())
+	draft, err := NewDraft(Change{Template: template(t), Definition: Definition{Spec: soundSpec()}}, *snapshot())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -130,8 +147,8 @@ func TestParametersToSend(t *testing.T) {
 func TestQueueKeysAndSteps(t *testing.T) {
 	for scheduler, want := range map[Scheduler]struct{ keys, step string }{
 		Slurm:      {"slurm.autoscale = true slurm.partition = q slurm.hpc = false slurm.default_partition = false", "azslurm scale"},
-		PBSPro:     {"pbspro.slot_type = q", "slot_type=spot"},
-		GridEngine: {"gridengine.autoscale = true gridengine.slot_type = q gridengine.colocated = false", "autoscale.json"},
+		PBSPro:     {"", "can land on its Spot VMs. To fence it, give"},
+		GridEngine: {"", "can land on its Spot VMs. To fence it, constrain"},
 		LSF:        {"", "cyclecloudlowprio"},
 		HTCondor:   {"htcondor.slot_type = q", `+slot_type = "q"`},
 	} {
@@ -154,7 +171,7 @@ func TestQueueKeysAndSteps(t *testing.T) {
 // written is the array that a server would hold after the definition's import.
 func written(t *testing.T, definition Definition) Array {
 	t.Helper()
-	draft, err := NewDraft(template(t), definition, nil, *snapshot())
+	draft, err := NewDraft(Change{Template: template(t), Definition: definition}, *snapshot())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -182,7 +199,9 @@ func TestAdoptRestoresWhatWasWritten(t *testing.T) {
 		Name: "htc", Scheduler: Slurm, MachineTypes: []string{"Standard_F2s_v2"}, ImageName: "ubuntu", SubnetID: "rg/net/sub",
 		MaxPrice: NoPriceCap, Partition: "htc", TightlyCoupled: true, MaxCount: new(int64(8)),
 	}
-	if diff := cmp.Diff(want, Adopt(snapshot().Status.Arrays[0]), cmpopts.EquateEmpty()); diff != "" {
+	stock := snapshot().Status.Arrays[0]
+	delete(stock.Record, "configuration.slurm.hpc")
+	if diff := cmp.Diff(want, Adopt(stock), cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("an array that the provider did not write, where slurm.hpc defaults to true: %s", diff)
 	}
 }

@@ -4,15 +4,43 @@ import (
 	"maps"
 	"strings"
 	"sync"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
 )
 
 // Ledger notes the arrays of one run, so that each is checked against those
 // planned before it. The CLI's order varies, so the check before the write has
 // the last word. The zero value is ready to use.
 type Ledger struct {
-	mu      sync.Mutex
-	planned map[string]map[string]*Spec
-	held    map[[2]string]bool
+	mu       sync.Mutex
+	planned  map[string]map[string]*Spec
+	held     map[[2]string]bool
+	upgrades []upgrade
+}
+
+// An upgrade takes a cluster from one template to another. The second is nil if it is not known.
+type upgrade struct {
+	cluster  string
+	from, to *cctemplate.Cluster
+}
+
+// Upgrade notes that an array in this run's state goes from one template to another.
+func (l *Ledger) Upgrade(cluster string, from, to *cctemplate.Cluster) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.upgrades = append(l.upgrades, upgrade{cluster: cluster, from: from, to: to})
+}
+
+// Previous stands in for the state of a new array: it returns the template that this run leaves for the given one, if any.
+func (l *Ledger) Previous(cluster string, template *cctemplate.Cluster) *cctemplate.Cluster {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, u := range l.upgrades {
+		if u.cluster == cluster && (u.to == nil || u.to.Template().String() == template.Template().String()) {
+			return u.from
+		}
+	}
+	return nil
 }
 
 // Plan notes an array, and returns the cluster's earlier entries for Facts.Planned.

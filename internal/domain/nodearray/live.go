@@ -11,6 +11,18 @@ type Status struct {
 	// Started is set when the cluster runs, or is on its way to.
 	Started bool
 	Arrays  []Array
+	// Survey is nil unless the cluster was read for a write, which takes two more calls.
+	Survey *Survey
+}
+
+// Survey is what the node list and the datastore add to a Status.
+type Survey struct {
+	// Fixed holds the nodes that have a [[node]] section, such as the scheduler. They have no buckets.
+	Fixed []Array
+	// Queried is set when the datastore answered.
+	Queried bool
+	// Refusal is the server's answer to a read that it refused.
+	Refusal string
 }
 
 // Array is a nodearray on the server.
@@ -29,11 +41,22 @@ type Bucket struct {
 	VCPUs        int
 	// RegionalCores is the region's quota, which on a Spot array is the Spot quota. It is nil when not reported.
 	RegionalCores *int64
+	// FamilyCores is the quota of the size's family, on a regular array.
+	FamilyCores *int64
 }
 
 // Array finds a nodearray, in any letter case.
-func (s *Status) Array(name string) (Array, bool) {
-	for _, array := range s.Arrays {
+func (s *Status) Array(name string) (Array, bool) { return named(s.Arrays, name) }
+
+func (s *Status) fixed() []Array {
+	if s.Survey == nil {
+		return nil
+	}
+	return s.Survey.Fixed
+}
+
+func named(arrays []Array, name string) (Array, bool) {
+	for _, array := range arrays {
 		if strings.EqualFold(array.Name, name) {
 			return array, true
 		}

@@ -21,6 +21,13 @@ type mark struct {
 	extends   []string
 	keys      []string
 	retired   bool
+	// amends says that the keys are set in the template's own section of the array.
+	amends bool
+	// partition and coupled hold those arguments where the scheduler has no key for them.
+	partition string
+	coupled   bool
+	// lasting holds the digests of differences between the template and the cluster that have outlasted an import.
+	lasting []string
 }
 
 func (m mark) value() cctemplate.Value {
@@ -31,9 +38,16 @@ func (m mark) value() cctemplate.Value {
 		"extends=" + strings.Join(m.extends, ","),
 		"keys=" + strings.Join(m.keys, ","),
 	}
-	if m.retired {
-		fields = append(fields, "retired=true")
+	optional := func(field string, wanted bool) {
+		if wanted {
+			fields = append(fields, field)
+		}
 	}
+	optional("retired=true", m.retired)
+	optional("amends=true", m.amends)
+	optional("partition="+m.partition, m.partition != "")
+	optional("coupled=true", m.coupled)
+	optional("lasting="+strings.Join(m.lasting, ","), len(m.lasting) > 0)
 	return cctemplate.TextOf(strings.Join(fields, ";"))
 }
 
@@ -43,7 +57,7 @@ func (a Array) mark() (mark, bool) {
 		name, value, _ := strings.Cut(field, "=")
 		fields[name] = value
 	}
-	if !strings.EqualFold(fields["name"], a.Name) {
+	if a.Name == "" || !strings.EqualFold(fields["name"], a.Name) {
 		return mark{}, false
 	}
 	return mark{
@@ -53,6 +67,10 @@ func (a Array) mark() (mark, bool) {
 		extends:   cctemplate.TextOf(fields["extends"]).Strings(),
 		keys:      cctemplate.TextOf(fields["keys"]).Strings(),
 		retired:   fields["retired"] == "true",
+		amends:    fields["amends"] == "true",
+		partition: fields["partition"],
+		coupled:   fields["coupled"] == "true",
+		lasting:   cctemplate.TextOf(fields["lasting"]).Strings(),
 	}, true
 }
 
@@ -82,12 +100,20 @@ func (a Array) Disabled() bool {
 type Definition struct {
 	Spec
 	Owner string
-	// Retired disables the array, for a server that does not delete it.
+	// Retired disables the array, as the first step of a destroy.
 	Retired bool
 }
 
-// text is the Spec's section with the mark as one more line.
-func (d Definition) text() (string, error) {
+// FitsInto reports whether a template has all the definition's bases.
+func (d Definition) FitsInto(template *cctemplate.Cluster) bool {
+	return !slices.ContainsFunc(d.Extends, func(base string) bool {
+		_, exists := template.Node(base)
+		return !exists
+	})
+}
+
+// putInto writes the definition into a template, with the mark as one more line.
+func (d Definition) putInto(template rendering, live Array, lasting []string) (*cctemplate.Cluster, error) {
 	list := d.settings()
 	if d.Retired {
 		// A refresh may have brought in values that cannot be written. They must not hold up a destroy.
@@ -98,25 +124,45 @@ func (d Definition) text() (string, error) {
 		list.put(keyInitialCount, cctemplate.NumberOf(0))
 		list.put(keyInitialCoreCount, cctemplate.Value{})
 		list.put(keyAutoscale, cctemplate.BoolOf(false))
-		if key := d.Scheduler.keys().autoscale; key != "" {
+		if key := d.queueKeys().autoscale; key != "" {
 			list.put(key, cctemplate.BoolOf(false))
 		}
 	}
-	m := mark{name: d.Name, owner: d.Owner, scheduler: d.Scheduler, extends: d.Extends, retired: d.Retired}
+	m := mark{name: d.Name, owner: d.Owner, scheduler: d.Scheduler, extends: d.Extends, retired: d.Retired, lasting: lasting}
+	if d.queueKeys().partition == "" && d.Partition != d.Name {
+		m.partition = d.Partition
+	}
+	m.coupled = d.queueKeys().tightlyCoupled == "" && d.TightlyCoupled
+	m.amends = amends(template.cluster, live)
+	if m.amends {
+		list = d.amendments(list, template, live)
+	}
 	for _, attribute := range list {
 		if attribute.Key != keyExtends {
 			m.keys = append(m.keys, attribute.Key)
 		}
 	}
 	list.put(keyMark, m.value())
-	return cctemplate.RenderArray(d.Name, list)
+	return list.putInto(template.cluster, d.Name, m.amends)
 }
 
-// carriedText rebuilds the section of an array that the provider wrote, with its live values.
-func (a Array) carriedText() (string, bool) {
+func (l *settings) putInto(template *cctemplate.Cluster, name string, amend bool) (*cctemplate.Cluster, error) {
+	if amend {
+		return template.Amend(name, *l)
+	}
+	text, err := cctemplate.RenderArray(name, *l)
+	if err != nil {
+		return nil, err
+	}
+	return template.With(text)
+}
+
+// carryInto rebuilds, with its live values, the section of an array that the provider wrote.
+// One that cannot be rebuilt exactly is left out, and the read-back shows whether it survived.
+func (a Array) carryInto(template *cctemplate.Cluster) *cctemplate.Cluster {
 	m, marked := a.mark()
-	if !marked {
-		return "", false
+	if !marked || m.amends && !amends(template, a) {
+		return template
 	}
 	var list settings
 	if extends := a.extends(m.extends); len(extends) > 0 {
@@ -125,15 +171,21 @@ func (a Array) carriedText() (string, bool) {
 	for _, key := range append(m.keys, keyMark) {
 		value := a.Record.Get(key)
 		if value.Masked() {
-			return "", false
+			return template
 		}
 		if key == keyMachineType {
 			value = cctemplate.ListOf(value.Strings())
 		}
 		list.put(key, value)
 	}
-	text, err := cctemplate.RenderArray(a.Name, list)
-	return text, err == nil
+	with, err := list.putInto(template, a.Name, m.amends)
+	if err != nil {
+		return template
+	}
+	if _, err := with.Resolve(a.Name); err != nil {
+		return template
+	}
+	return with
 }
 
 // extends returns the record's bases. Whether status includes them is unconfirmed, hence the fallback.

@@ -12,13 +12,14 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
-// Market is what Azure says of Spot in one region. Its maps go by size name in
+// Market is what Azure says of VMs in one region. Its maps go by size name in
 // lower case. A nil part was not read, and the No... field beside it says why.
 type Market struct {
 	Sizes   map[string]Size
 	NoSizes string
 
-	Quota   *Quota
+	// Quotas go by a family's name in lower case, or by SpotPool or regularPool.
+	Quotas  map[string]Quota
 	NoQuota string
 
 	Prices   map[string]Price
@@ -31,7 +32,7 @@ type Market struct {
 
 // Size is a VM size that a region lists.
 type Size struct {
-	Name string
+	Name, Family string
 	// VCPUs count against quota. UsableVCPUs is smaller on a constrained size.
 	VCPUs        int
 	UsableVCPUs  int
@@ -47,7 +48,13 @@ type Size struct {
 	Zones []string
 }
 
-// Quota is a region's pool of Spot vCPUs.
+// The quotas that all families of a region share.
+const (
+	SpotPool    = "lowprioritycores"
+	regularPool = "cores"
+)
+
+// Quota is a region's pool of vCPUs.
 type Quota struct{ Limit, Used int64 }
 
 // Price is in US dollars an hour for Linux. Zero is not listed.
@@ -60,6 +67,14 @@ func Unavailable(reason string) Market {
 
 // Refusal says why a size cannot be Spot, or is empty.
 func (m Market) Refusal(name, region string, zones []string) string {
+	if m.Sizes[strings.ToLower(name)].NotSpot {
+		return fmt.Sprintf("Azure lists it in %s as not capable of Spot.", region)
+	}
+	return m.closure(name, region, zones)
+}
+
+// closure says why the subscription cannot have a VM of that size at any price, or is empty.
+func (m Market) closure(name, region string, zones []string) string {
 	size, listed := m.Sizes[strings.ToLower(name)]
 	switch {
 	case !listed:
@@ -68,8 +83,6 @@ func (m Market) Refusal(name, region string, zones []string) string {
 			names = append(names, m.Sizes[key].Name)
 		}
 		return fmt.Sprintf("Azure does not list it in %s.%s", region, rule.DidYouMean(name, names))
-	case size.NotSpot:
-		return fmt.Sprintf("Azure lists it in %s as not capable of Spot.", region)
 	case size.Restriction != "":
 		return fmt.Sprintf("The subscription cannot use it in %s (%s).", region, size.Restriction)
 	case len(zones) > 0 && !slices.ContainsFunc(zones, func(zone string) bool { return slices.Contains(size.Zones, zone) }):

@@ -1,6 +1,7 @@
 package nodearray
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,10 +23,24 @@ func agrees(key string, written, live cctemplate.Value) bool {
 	switch {
 	case !written.Literal() || !live.Literal() || live.Masked():
 		return true
+	case strings.EqualFold(key, keyInitialCount):
+		return asCount(written).Same(asCount(live))
 	case containsFold(caselessKeys, key):
 		return slices.EqualFunc(written.Strings(), live.Strings(), strings.EqualFold)
 	default:
 		return written.Same(live) || isServerDefault(key, written) && isServerDefault(key, live)
+	}
+}
+
+// asCount reads an InitialCount. The stock Slurm template gives a boolean, and whether the server keeps that is unconfirmed.
+func asCount(value cctemplate.Value) cctemplate.Value {
+	switch {
+	case value.Is(true):
+		return cctemplate.NumberOf(1)
+	case value.Is(false), value.Empty():
+		return cctemplate.NumberOf(0)
+	default:
+		return value
 	}
 }
 
@@ -47,14 +62,16 @@ func Observe(prior Spec, live Array) (Spec, string) {
 	observed := prior
 	observed.Attributes, observed.Configuration = nil, nil
 	list := prior.settings()
+	m, _ := live.mark()
 	for i, written := range list {
 		value := live.Record.Get(written.Key)
 		if written.Key == keyExtends {
 			value = cctemplate.ListOf(live.extends(prior.Extends))
 		}
-		if !agrees(written.Key, written.Value, value) {
+		if !agrees(written.Key, written.Value, value) && (!m.amends || !prior.canOmit(written, value)) {
 			observed.absorb(written.Key, value)
-			if list[i].Value = value; cctemplate.CheckValue(value) != nil || isSecretName(written.Key) {
+			list[i].Value = value
+			if cctemplate.CheckValue(value) != nil || isSecretName(written.Key) {
 				list[i].Value = cctemplate.TextOf(changedOutside)
 			}
 		}
@@ -83,12 +100,15 @@ func observeMap(prior map[string]string, prefix string, record cctemplate.Record
 
 // absorb sets the field that a key stands for, and reports whether there is one.
 func (s *Spec) absorb(key string, value cctemplate.Value) bool {
+	if key == keyInitialCount {
+		value = asCount(value)
+	}
 	var count *int64
 	number, isNumber := value.Float()
 	if isNumber {
 		count = new(int64(number))
 	}
-	switch queue := s.Scheduler.keys(); key {
+	switch queue := s.queueKeys(); key {
 	case keyExtends:
 		s.Extends = value.Strings()
 	case keyMachineType:
@@ -100,7 +120,8 @@ func (s *Spec) absorb(key string, value cctemplate.Value) bool {
 	case keyInterruptible:
 		s.Interruptible = value.Is(true)
 	case keyMaxPrice:
-		if s.MaxPrice = number; !isNumber {
+		s.MaxPrice = number
+		if !isNumber {
 			s.MaxPrice = NoPriceCap
 		}
 	case keyMaxCount:
@@ -112,9 +133,7 @@ func (s *Spec) absorb(key string, value cctemplate.Value) bool {
 	case keyScaleSetSize:
 		s.MaxScaleSetSize = count
 	case queue.partition:
-		if s.Partition = value.String(); s.Partition == "" {
-			s.Partition = s.Name
-		}
+		s.Partition = cmp.Or(value.String(), s.Name)
 	case queue.tightlyCoupled:
 		s.TightlyCoupled = value.Is(true) || s.Scheduler == Slurm && value.Empty()
 	default:

@@ -43,22 +43,7 @@ func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[s
 		return nil, fmt.Errorf("the server lists no parameters though the template declares %d, and an import would reset them; "+
 			"the user may lack the right to read them, or the cluster may take them from a parent", len(declared))
 	}
-	merged := Parameters{}
-	for key, parameter := range p {
-		if isPassword(declared[key].Type) {
-			parameter.Type = declared[key].Type
-		}
-		merged.Add(parameter)
-	}
-	for name, secret := range secrets {
-		key := strings.ToLower(name)
-		parameter, isLive := merged[key]
-		_, isDeclared := declared[key]
-		// A secret that can be read is never replaced.
-		if live := cctemplate.FromJSON(parameter.Value); (isLive || isDeclared) && (live.Empty() || live.Masked()) {
-			merged.Add(Parameter{Name: cmp.Or(parameter.Name, declared[key].Name), Type: "Password", Value: jsonText(secret)})
-		}
-	}
+	merged := p.withSecrets(declared, secrets)
 	for name, text := range chosen {
 		key := strings.ToLower(name)
 		parameter := merged[key]
@@ -80,6 +65,27 @@ func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[s
 			"give each in the provider's cyclecloud.secret_parameters", strings.Join(masked, ", "))
 	}
 	return merged, nil
+}
+
+// withSecrets returns a copy in which the user's secrets stand for those that the server does not show.
+func (p Parameters) withSecrets(declared map[string]cctemplate.Parameter, secrets map[string]string) Parameters {
+	merged := Parameters{}
+	for key, parameter := range p {
+		if isPassword(declared[key].Type) {
+			parameter.Type = declared[key].Type
+		}
+		merged.Add(parameter)
+	}
+	for name, secret := range secrets {
+		key := strings.ToLower(name)
+		parameter, isLive := merged[key]
+		_, isDeclared := declared[key]
+		// A secret that can be read is never replaced.
+		if live := cctemplate.FromJSON(parameter.Value); (isLive || isDeclared) && (live.Empty() || live.Masked()) {
+			merged.Add(Parameter{Name: cmp.Or(parameter.Name, declared[key].Name), Type: "Password", Value: jsonText(secret)})
+		}
+	}
+	return merged
 }
 
 // changedBy names the user's parameters that differ from the live ones.

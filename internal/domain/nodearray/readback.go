@@ -3,10 +3,8 @@ package nodearray
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"strings"
+	"slices"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
@@ -15,64 +13,77 @@ var ErrNotHeld = errors.New("the server does not hold what was imported")
 
 // Verify checks that the server holds the array as written, and has dropped what is no longer written.
 func (d *Draft) Verify(after *Status) error {
-	live, exists := after.Array(d.name)
+	name := d.definition.Name
+	live, exists := after.Array(name)
 	if !exists {
-		return fmt.Errorf("the cluster does not list nodearray %q after the import", d.name)
+		return fmt.Errorf("the cluster does not list nodearray %q after the import", name)
 	}
-	earlier, _ := d.before.Array(d.name)
+	node, err := d.next.node(name)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrNotHeld, err)
+	}
+	earlier, _ := d.before.Array(name)
 	formerly, _ := earlier.mark()
-	if lines := d.differences(live, formerly.keys); len(lines) > 0 {
-		return fmt.Errorf("%w; an edit made there may take precedence:\n%s", ErrNotHeld, bullets(lines))
+	own := d.definition.settings()
+	c := comparison{unseen: map[string]bool{}}
+	c.add(d.next, node, live, after.view(false))
+	found := slices.DeleteFunc(c.differences, func(found difference) bool {
+		return found.written.Empty() && own.index(found.key) < 0 && !containsFold(formerly.keys, found.key)
+	})
+	switch {
+	case len(found) > 0:
+		return fmt.Errorf("%w; an edit made there may take precedence:\n%s", ErrNotHeld, lines(found))
+	case live.Owner() != d.definition.Owner:
+		return fmt.Errorf("%w: the array lacks this resource's key terraform_provider_hpc", ErrNotHeld)
+	default:
+		return nil
 	}
-	return nil
 }
 
 // Changed reports whether the import gave the array itself a new record.
 func (d *Draft) Changed(after *Status) bool {
-	earlier, existed := d.before.Array(d.name)
-	now, _ := after.Array(d.name)
-	return !existed || len(changedKeys(earlier.Record, now.Record)) > 0
+	earlier, existed := d.before.Array(d.definition.Name)
+	now, _ := after.Array(d.definition.Name)
+	return !existed || len(d.changedKeys(earlier, now, after)) > 0
 }
 
-// Collateral reports what the import did to other arrays.
+// Collateral reports what the import did to other arrays, and the plan did not name.
 func (d *Draft) Collateral(after *Status) []rule.Finding {
-	var lines []string
+	var found []difference
 	for _, before := range d.before.Arrays {
 		now, exists := after.Array(before.Name)
 		switch {
-		case strings.EqualFold(before.Name, d.name) || before.Retired():
+		case d.isOwn(before.Name) || before.Retired() || d.review.foresees(before.Name, ""):
 		case !exists:
-			lines = append(lines, before.Name+": is gone")
+			found = append(found, difference{node: before.Name, text: "is gone"})
 		default:
-			if keys := changedKeys(before.Record, now.Record); len(keys) > 0 {
-				lines = append(lines, before.Name+": "+strings.Join(keys, ", "))
+			for _, key := range d.changedKeys(before, now, after) {
+				if !d.review.foresees(before.Name, key) && !d.catchesUp(difference{node: before.Name, key: key, written: now.Record.Get(key)}) {
+					found = append(found, difference{node: before.Name, text: key})
+				}
 			}
 		}
 	}
-	if len(lines) == 0 {
+	if len(found) == 0 {
 		return nil
 	}
 	return []rule.Finding{
-		templateStale.At(rule.Attr(argTemplate), "Other nodearrays changed while nodearray %q was written", d.name).
+		templateStale.At(rule.Attr(argTemplate), "Other nodearrays changed while nodearray %q was written", d.definition.Name).
 			Because("The import went through, and these differ from a moment before:\n%s\n\n"+
 				"Either cluster_template is stale where that cannot be seen beforehand, or someone else wrote at the same time. "+
 				"Running nodes are untouched. Import the right template with the CycleCloud CLI, and give the same text to cluster_template.",
-				bullets(lines)),
+				lines(found)),
 	}
 }
 
-// bookkeeping lists what the server itself changes in a record, by the key's first part.
-var bookkeeping = []string{"State", "TargetState", "Status", "StatusMessage", "ActivePhases", "PhaseMap", "LastUpdated", "SessionUpTime"}
-
-func changedKeys(before, after cctemplate.Record) []string {
-	both := maps.Clone(before)
-	maps.Copy(both, after)
+// changedKeys leaves out a part that only one of the two reads showed.
+func (d *Draft) changedKeys(before, now Array, after *Status) []string {
+	first, second := d.before.view(false), after.view(false)
 	var keys []string
-	for _, attribute := range both.Sorted() {
-		first, _, _ := strings.Cut(attribute.Key, ".")
-		ignored := strings.HasPrefix(first, "_") || containsFold(bookkeeping, first) || strings.EqualFold(attribute.Key, keyMark)
-		if !ignored && !agrees(attribute.Key, before.Get(attribute.Key), after.Get(attribute.Key)) {
-			keys = append(keys, attribute.Key)
+	for _, attribute := range union(now.Record, before.Record) {
+		key, part := attribute.Key, first.part(attribute.Key)
+		if first.shown[part] && second.shown[part] && !isBookkeeping(key) && !agrees(key, before.Record.Get(key), now.Record.Get(key)) {
+			keys = append(keys, key)
 		}
 	}
 	return keys

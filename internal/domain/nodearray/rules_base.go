@@ -13,8 +13,8 @@ var nodearrayBase = rule.Register(rule.Rule{
 	ID: "nodearray-base", Severity: rule.Error, Area: area,
 	Inputs: []string{argExtends, argTemplate, argTemplateParameters, argImageName, argSubnetID, argAttributes, argScheduler},
 	FiresWhen: "`extends` names no section, or the array ends up without an image, a subnet or credentials. It warns when the " +
-		"array does not inherit the scheduler's `execute` cluster-init, when an inherited `ImageId` overrides `image_name`, " +
-		"when it inherits an `InitialCoreCount`, and when the first write after an import drops part of the array's old section.",
+		"array does not inherit the scheduler's `execute` cluster-init or the site's own, when an inherited `ImageId` overrides `image_name`, " +
+		"and when it inherits an `InitialCoreCount`.",
 	Source: nodeSource,
 })
 
@@ -36,7 +36,7 @@ func checkExtends(f Facts, report *rule.Report) bool {
 	return sound
 }
 
-func checkBase(f Facts, record cctemplate.Record, clusterInit []string, report *rule.Report) {
+func checkBase(f Facts, record cctemplate.Record, report *rule.Report) {
 	if f.Unknown.Any(argAttributes) {
 		return
 	}
@@ -65,73 +65,65 @@ func checkBase(f Facts, record cctemplate.Record, clusterInit []string, report *
 	}
 	// An array that the scheduler never starts, such as one of login nodes, need not run jobs.
 	if !f.Unknown.Any(argScheduler, argConfiguration) && autoscales(record) {
-		checkRole(f, clusterInit, report)
-	}
-}
-
-// checkDropped says what an imported array loses when the provider first replaces its section of the template.
-func checkDropped(f Facts, record cctemplate.Record, clusterInit []string, report *rule.Report) {
-	live, exists := f.live()
-	if f.Prior == nil || f.Unchanged || !exists || live.Owner() != "" || f.Unknown.Any(argAttributes, argConfiguration, argImageName, argSubnetID) {
-		return
-	}
-	old, err := f.Template.Resolve(f.Spec.Name)
-	if err != nil {
-		return // the template has no such section
-	}
-	var dropped []string
-	for _, spec := range old.ClusterInit {
-		if !slices.Contains(clusterInit, spec) {
-			dropped = append(dropped, "[[[cluster-init "+spec+"]]]")
-		}
-	}
-	section, _ := f.Template.Node(f.Spec.Name)
-	for _, child := range section.Children {
-		if child.Kind != "configuration" && child.Kind != "cluster-init" {
-			dropped = append(dropped, "[[["+child.Kind+" "+child.Name+"]]]")
-		}
-	}
-	for _, attribute := range old.Record.Sorted() {
-		if _, kept := record[strings.ToLower(attribute.Key)]; !kept && !isServerDefault(attribute.Key, live.Record.Get(attribute.Key)) {
-			dropped = append(dropped, attribute.Key)
-		}
-	}
-	if len(dropped) > 0 {
-		report.Add(nodearrayBase.At(rule.Attr(argExtends), "Writing imported nodearray %q drops part of its definition", f.Spec.Name).As(rule.Warning).
-			Because("template_section replaces the section at line %d of the template, and new nodes would lack:\n%s\n\n"+
-				"Move what they need into a section with Abstract = true, and name that in extends.", section.Line, bullets(dropped)))
+		checkRole(f, record, report)
 	}
 }
 
 // executeSpecOf returns the scheduler whose stock `execute` spec is among a node's.
-func executeSpecOf(clusterInit []string) (Scheduler, bool) {
-	for _, spec := range clusterInit {
-		parts := strings.Split(strings.TrimPrefix(strings.ToLower(spec), "cyclecloud/"), ":")
-		if len(parts) > 1 && parts[1] == "execute" && slices.Contains(Schedulers, Scheduler(parts[0])) {
-			return Scheduler(parts[0]), true
+func executeSpecOf(record cctemplate.Record) (Scheduler, bool) {
+	for _, scheduler := range Schedulers {
+		if !record.Get(cctemplate.ClusterInitPrefix + string(scheduler) + ":execute").Empty() {
+			return scheduler, true
 		}
 	}
 	return "", false
 }
 
 // checkRole finds nodes that would boot and bill without joining the scheduler.
-func checkRole(f Facts, clusterInit []string, report *rule.Report) {
-	if scheduler, found := executeSpecOf(clusterInit); found {
-		if scheduler != f.Spec.Scheduler {
-			report.Add(nodearrayBase.At(rule.Attr(argScheduler), "Nodearray %q is for %s, but its base runs %s", f.Spec.Name, f.Spec.Scheduler, scheduler).
-				As(rule.Warning).Because("It would get the wrong scheduler's queue keys. Set scheduler = %q.", scheduler))
-		}
+func checkRole(f Facts, record cctemplate.Record, report *rule.Report) {
+	scheduler, found := executeSpecOf(record)
+	switch {
+	case found && scheduler != f.Spec.Scheduler:
+		report.Add(nodearrayBase.At(rule.Attr(argScheduler), "Nodearray %q is for %s, but its base runs %s", f.Spec.Name, f.Spec.Scheduler, scheduler).
+			As(rule.Warning).Because("It would get the wrong scheduler's queue keys. Set scheduler = %q.", scheduler))
 		return
-	}
-	if !f.Spec.record().Get("AdditionalClusterInitSpecs").Empty() {
+	case found:
+		checkSiteSpecs(f, record, report)
+		return
+	case !f.Spec.record().Get(keyAdditionalSpecs).Empty():
 		return
 	}
 	for _, name := range f.Template.NodeNames() {
 		resolved, _ := f.Template.Resolve(name)
-		if scheduler, found := executeSpecOf(resolved.ClusterInit); found && !strings.EqualFold(name, f.Spec.Name) {
+		if scheduler, found := executeSpecOf(resolved.Record); found && !strings.EqualFold(name, f.Spec.Name) {
 			report.Add(nodearrayBase.At(rule.Attr(argExtends), "The nodes of nodearray %q would not join the scheduler", f.Spec.Name).As(rule.Warning).
 				Because("It does not inherit the cluster-init %s:execute. Add %q, which has it, to extends.", scheduler, name))
 			return
 		}
+	}
+}
+
+// checkSiteSpecs finds an array that is built on bare bases, where the site gives its cluster-init to each array.
+func checkSiteSpecs(f Facts, record cctemplate.Record, report *rule.Report) {
+	arrays := f.Template.ArrayNames()
+	hasOwn := len(record.Under(keyAdditionalSpecs+".")) > 0 || !record.Get(keyAdditionalSpecs).Empty()
+	if hasOwn || f.amends() || slices.ContainsFunc(f.Spec.Extends, func(base string) bool { return containsFold(arrays, base) }) {
+		return
+	}
+	var equipped []string
+	for _, name := range arrays {
+		resolved, _ := f.Template.Resolve(name)
+		other := f.substitute(resolved.Record)
+		_, runsJobs := executeSpecOf(other)
+		hasMore := len(other.Under(keyAdditionalSpecs+".")) > 0 ||
+			slices.ContainsFunc(other.Under(cctemplate.ClusterInitPrefix), func(spec cctemplate.Attribute) bool { return record.Get(spec.Key).Empty() })
+		if runsJobs && hasMore && !strings.EqualFold(name, f.Spec.Name) {
+			equipped = append(equipped, name)
+		}
+	}
+	if len(equipped) > 0 {
+		report.Add(nodearrayBase.At(rule.Attr(argExtends), "The nodes of nodearray %q would boot without the site's cluster-init", f.Spec.Name).As(rule.Warning).
+			Because("The template gives further cluster-init to %s, and not to the sections that this array extends. "+
+				"Extend the one whose nodes are most like these.", strings.Join(equipped, ", ")))
 	}
 }

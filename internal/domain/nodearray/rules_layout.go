@@ -2,7 +2,9 @@ package nodearray
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
@@ -10,9 +12,10 @@ import (
 
 var nodearrayPartition = rule.Register(rule.Rule{
 	ID: "nodearray-partition", Severity: rule.Error, Area: area,
-	Inputs: []string{argPartition, argMachineTypes, argConfiguration, argExtends, argScheduler},
-	FiresWhen: "Slurm would silently disable the partition: a static array has several sizes, or shares its partition. " +
-		"It warns when `partition` differs from the name under OpenPBS, which goes by the name.",
+	Inputs: []string{argPartition, argMachineTypes, argConfiguration, argExtends, argScheduler, argTightlyCoupled, argTemplate, argTemplateParameters},
+	FiresWhen: "Slurm's autoscaler cannot run the layout: two arrays share a partition or a first feature; a static array has several sizes; " +
+		"or an array has `slurm.hpc` with several sizes, or lacks that key. It warns of a second default partition, " +
+		"and when `partition` differs from the name under OpenPBS or Grid Engine, which go by the name.",
 	Source: "https://github.com/Azure/cyclecloud-slurm, azure-slurm/slurmcc/partition.py",
 })
 
@@ -23,50 +26,115 @@ var nodearrayScaleSet = rule.Register(rule.Rule{
 	Source:    nodeSource,
 })
 
-func isDynamic(record cctemplate.Record) bool {
-	const prefix = cctemplate.ConfigurationPrefix + "slurm.dynamic_"
-	return !record.Get(prefix+"feature").Empty() || !record.Get(prefix+"config").Empty()
+const (
+	keySlurmFeature = cctemplate.ConfigurationPrefix + "slurm.dynamic_feature"
+	keySlurmConfig  = cctemplate.ConfigurationPrefix + "slurm.dynamic_config"
+)
+
+var featurePattern = regexp.MustCompile(`(?i)\bFeature=([^\s"\\]+)`)
+
+// features returns those of a dynamic array. The list is empty if only the server can work them out.
+func features(record cctemplate.Record) (list []string, dynamic bool) {
+	if feature := record.Get(keySlurmFeature); !feature.Empty() {
+		return feature.Strings(), true
+	}
+	config := record.Get(keySlurmConfig)
+	match := featurePattern.FindStringSubmatch(config.String() + config.Source)
+	if match == nil || strings.Contains(match[1], "$") {
+		return nil, !config.Literal()
+	}
+	return cctemplate.TextOf(match[1]).Strings(), true
 }
 
 func checkPartition(f Facts, record cctemplate.Record, report *rule.Report) {
-	const makeDynamic = `configuration = { "slurm.dynamic_feature" = "NAME" }`
 	s := f.Spec
-	if s.Scheduler == PBSPro && s.Partition != s.Name {
-		report.Add(nodearrayPartition.At(rule.Attr(argPartition), "OpenPBS may ignore the partition of nodearray %q", s.Name).As(rule.Warning).
-			Because("It is written as pbspro.slot_type, but the current autoscaler sets slot_type to the array's name. " +
+	if s.Scheduler.goesByName() && s.Partition != s.Name {
+		report.Add(nodearrayPartition.At(rule.Attr(argPartition), "The scheduler ignores the partition of nodearray %q", s.Name).As(rule.Warning).
+			Because("The autoscalers of OpenPBS and Grid Engine set slot_type to the array's name, and no key makes a queue of it. " +
 				"Leave partition out, and choose the array by name."))
 	}
 	if s.Scheduler != Slurm || !autoscales(record) {
 		return
 	}
-	if len(s.MachineTypes) > 1 && !isDynamic(record) {
-		report.Add(nodearrayPartition.At(rule.Attr(argMachineTypes), "Static nodearray %q has %d VM sizes", s.Name, len(s.MachineTypes)).
-			Because("Slurm's autoscaler makes one partition for each size, finds the name %q repeated, and disables it with only a log line. "+
-				"Keep one size, or make it a dynamic partition with %s.", s.Partition, makeDynamic))
-	}
+	checkSizeCount(s, record, report)
+	live, _ := f.live()
+	// The stock template has two default partitions, so only an array that becomes one is told.
+	becomesDefault := record.Get(keySlurmDefault).Is(true) && !live.Record.Get(keySlurmDefault).Is(true)
+	var defaults []string
 	for _, other := range f.neighbours() {
-		partition := other.Record.Get(keySlurmPartition)
-		if partition.Literal() && cmp.Or(partition.String(), other.Name) == s.Partition && (!isDynamic(record) || !isDynamic(other.Record)) {
-			report.Add(nodearrayPartition.At(rule.Attr(argPartition), "Nodearrays %q and %q share partition %q", s.Name, other.Name, s.Partition).
-				Because("Slurm's autoscaler disables a static partition whose name is repeated, with only a log line. "+
-					"Choose another partition, or make both arrays dynamic with %s.", makeDynamic))
+		checkNeighbour(f, record, other, report)
+		if other.Record.Get(keySlurmDefault).Is(true) {
+			defaults = append(defaults, other.Name)
 		}
+	}
+	if becomesDefault && len(defaults) > 0 {
+		report.Add(nodearrayPartition.At(rule.Attr(argConfiguration), "Nodearray %q makes a second default partition", s.Name).As(rule.Warning).
+			Because("slurm.default_partition is also true in %s. Slurm has one default, so a job that names no partition may go to either. "+
+				"Set it in one array only.", strings.Join(defaults, ", ")))
 	}
 }
 
+const stopsEveryPartition = "Slurm's autoscaler then fails an assertion at every resume, so no partition of the cluster can start a node."
+
+func checkSizeCount(s Spec, record cctemplate.Record, report *rule.Report) {
+	_, dynamic := features(record)
+	at := rule.Attr(argMachineTypes)
+	switch {
+	case len(s.MachineTypes) <= 1:
+	case s.TightlyCoupled:
+		report.Add(nodearrayPartition.At(at, "Tightly coupled nodearray %q has %d VM sizes", s.Name, len(s.MachineTypes)).
+			Because("With slurm.hpc only one size gets a placement group, in a dynamic array too. %s "+
+				"Keep one size, and give each other size an array of its own.", stopsEveryPartition))
+	case !dynamic:
+		report.Add(nodearrayPartition.At(at, "Static nodearray %q has %d VM sizes", s.Name, len(s.MachineTypes)).
+			Because("Slurm's autoscaler makes one partition for each size, finds the name %q repeated, and disables it with only a log line. "+
+				`Keep one size, or make it a dynamic partition with configuration = { "slurm.dynamic_feature" = %q }.`, s.Partition, s.Name))
+	}
+}
+
+func checkNeighbour(f Facts, record cctemplate.Record, other Array, report *rule.Report) {
+	s := f.Spec
+	mine, dynamic := features(record)
+	theirs, otherDynamic := features(other.Record)
+	partition, hpc, sizes := other.Record.Get(keySlurmPartition), other.Record.Get(keySlurmHPC), other.Record.Get(keyMachineType).Strings()
+	effect := "Slurm's autoscaler disables a static partition whose name is repeated, with only a log line."
+	if dynamic && otherDynamic {
+		effect = "Slurm's autoscaler then starts every node in just one of them, whatever their sizes and weights, and fails at that one's limit."
+	}
+	// An array that a resource manages is judged there.
+	unmanaged := other.Owner() == "" && f.Planned[strings.ToLower(other.Name)] == nil
+	switch {
+	case partition.Literal() && cmp.Or(partition.String(), other.Name) == s.Partition:
+		report.Add(nodearrayPartition.At(rule.Attr(argPartition), "Nodearrays %q and %q share partition %q", s.Name, other.Name, s.Partition).
+			Because("%s Give each array its own partition and, if it is dynamic, its own slurm.dynamic_feature. "+
+				"A job can name both partitions, as in `sbatch -p cheap,steady`.", effect))
+	case len(mine) > 0 && len(theirs) > 0 && mine[0] == theirs[0]:
+		report.Add(nodearrayPartition.At(rule.Attr(argConfiguration), "Nodearrays %q and %q have the same first feature, %q", s.Name, other.Name, mine[0]).
+			Because(`%s Give this one its own, such as configuration = { "slurm.dynamic_feature" = %q }.`, effect, s.Name+"-nodes"))
+	case unmanaged && len(sizes) > 0 && hpc.Empty():
+		report.Add(nodearrayPartition.At(nil, "Nodearray %q cannot start nodes while %q lacks slurm.hpc", s.Name, other.Name).
+			Because("%s In the template, set slurm.hpc on %q, or slurm.autoscale = false if it runs no jobs.", stopsEveryPartition, other.Name))
+	case unmanaged && len(sizes) > 1 && hpc.Is(true):
+		report.Add(nodearrayPartition.At(nil, "Nodearray %q cannot start nodes while %q has slurm.hpc and several sizes", s.Name, other.Name).
+			Because("%s Give %q one size.", stopsEveryPartition, other.Name))
+	}
+}
+
+// defaultScaleSet is the most VMs in a scale set whose array sets no size.
+const defaultScaleSet = 40
+
 func checkScaleSet(f Facts, record cctemplate.Record, report *rule.Report) {
-	const defaultSize = 40
 	size := record.Get(keyScaleSetSize)
 	if !f.Spec.TightlyCoupled || !size.Literal() {
 		return
 	}
 	limit, given := size.Float()
 	if !given {
-		limit = defaultSize
+		limit = defaultScaleSet
 	}
 	nodes, bounded := record.Get(keyMaxCount).Float()
 	if cores, given := record.Get(keyMaxCoreCount).Float(); given {
-		vcpus := f.vcpuCounts(Market{})
+		vcpus := f.vcpuCounts(f.Spec.MachineTypes, Market{})
 		if len(vcpus) == 0 {
 			return
 		}

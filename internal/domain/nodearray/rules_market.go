@@ -1,7 +1,6 @@
 package nodearray
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
@@ -24,10 +24,11 @@ var spotSize = rule.Register(rule.Rule{
 	Source:    spotSource,
 })
 
-var spotQuota = rule.Register(rule.Rule{
-	ID: "spot-quota", Severity: rule.Warning, Area: area, Inputs: []string{argMachineTypes, argMaxCount, argMaxCoreCount, argInterruptible},
-	FiresWhen: "The array can ask for more vCPUs than the region's Spot quota. Family quotas do not apply to Spot.",
-	Source:    "https://learn.microsoft.com/azure/quotas/spot-quota",
+var nodearraySize = rule.Register(rule.Rule{
+	ID: "nodearray-size", Severity: rule.Error, Area: area, Inputs: []string{argMachineTypes, argInterruptible, argAttributes, argTightlyCoupled},
+	FiresWhen: "A size of a regular array does not exist in the region or its zones, or is closed to the subscription. It warns of a tightly " +
+		"coupled array without InfiniBand and, without `azure`, of a name that the hardware table lacks.",
+	Source: "Azure's Resource SKUs",
 })
 
 // noAzure is the reason for a check that the provider's `azure` argument would allow.
@@ -76,14 +77,19 @@ func (c marketCheck) postpone(reason string, r *rule.Rule) {
 	}
 }
 
-// spotBuckets lists what CycleCloud reports of the Spot arrays in the region.
-func (c marketCheck) spotBuckets() []Bucket {
+// isPeer reports whether a record's VMs are in this array's region, and Spot if and only if its own are.
+func (c marketCheck) isPeer(record cctemplate.Record) bool {
+	return record.Get(keyInterruptible).Is(true) == c.Spec.Interruptible && strings.EqualFold(record.Get(keyRegion).String(), c.region)
+}
+
+// peerBuckets lists what CycleCloud reports of such arrays.
+func (c marketCheck) peerBuckets() []Bucket {
 	if c.Live == nil {
 		return nil
 	}
 	var buckets []Bucket
 	for _, array := range c.Live.Status.Arrays {
-		if array.Record.Get(keyInterruptible).Is(true) && strings.EqualFold(array.Record.Get(keyRegion).String(), c.region) {
+		if c.isPeer(array.Record) {
 			// A bucket can outlive its size's place in the array, and is then disabled for that reason alone.
 			sizes := array.Record.Get(keyMachineType).Strings()
 			for _, bucket := range array.Buckets {
@@ -108,8 +114,12 @@ func (c marketCheck) sizes() bool {
 		if !c.Unknown.Any(argMachineTypes) {
 			at = at.Index(i)
 		}
-		c.report.Add(spotSize.At(at, "%s cannot be a Spot VM of nodearray %q", name, c.Spec.Name).As(severity).
-			Because("%s Choose another size; the data source hpc_spot_sizes ranks them.", reason))
+		if c.Spec.Interruptible {
+			c.report.Add(spotSize.At(at, "%s cannot be a Spot VM of nodearray %q", name, c.Spec.Name).As(severity).
+				Because("%s Choose another size; the data source hpc_spot_sizes ranks them.", reason))
+		} else {
+			c.report.Add(nodearraySize.At(at, "%s does not suit nodearray %q", name, c.Spec.Name).As(severity).Because("%s Choose another size.", reason))
+		}
 		if severity == rule.Error {
 			refused++
 		}
@@ -120,29 +130,66 @@ func (c marketCheck) sizes() bool {
 var burstablePattern = regexp.MustCompile(`(?i)^standard_b\d`)
 
 func (c marketCheck) refusal(name string) (string, rule.Severity) {
+	if !c.Spec.Interruptible {
+		return c.regularRefusal(name)
+	}
 	if strings.HasSuffix(strings.ToLower(name), "_promo") {
 		return "Azure excludes promotional sizes from Spot.", rule.Error
 	}
 	if c.market.Sizes != nil {
 		return c.market.Refusal(name, c.region, c.record.Get(keyZone).Strings()), rule.Error
 	}
-	buckets := c.spotBuckets()
-	i := slices.IndexFunc(buckets, func(b Bucket) bool { return strings.EqualFold(b.MachineType, name) })
+	bucket, reported := c.bucket(name)
 	switch {
-	case i >= 0 && buckets[i].Disabled:
-		return "CycleCloud reports the size as disabled.", rule.Error
+	case bucket.Disabled:
+		return disabledSize, rule.Error
 	case burstablePattern.MatchString(name):
 		return "Azure's documents exclude the B-series from Spot, though not in every revision.", rule.Warning
-	case i < 0:
+	case !reported:
 		c.postpone(c.market.NoSizes, spotSize)
 	}
 	return "", rule.Off
 }
 
-// vcpuCounts lists the vCPUs of the array's sizes. It is empty unless all are known.
-func (f Facts) vcpuCounts(market Market) []int {
+const disabledSize = "CycleCloud reports the size as disabled."
+
+func (c marketCheck) bucket(size string) (Bucket, bool) {
+	for _, bucket := range c.peerBuckets() {
+		if strings.EqualFold(bucket.MachineType, size) {
+			return bucket, true
+		}
+	}
+	return Bucket{}, false
+}
+
+func (c marketCheck) regularRefusal(name string) (string, rule.Severity) {
+	bucket, reported := c.bucket(name)
+	_, inTable := c.Hardware.Lookup(name)
+	lacksInfiniBand := hardware.LacksInfiniBand(name)
+	switch {
+	case c.market.Sizes != nil:
+		if reason := c.market.closure(name, c.region, c.record.Get(keyZone).Strings()); reason != "" {
+			return reason, rule.Error
+		}
+		lacksInfiniBand = !c.market.Sizes[strings.ToLower(name)].RDMA && (lacksInfiniBand || !inTable)
+	case bucket.Disabled:
+		return disabledSize, rule.Error
+	case !reported && !inTable && !c.Unchanged:
+		return "The provider's hardware table lacks it, though it may only be new; the provider's `hardware` can add it." +
+			rule.DidYouMean(name, hardware.Names(name)), rule.Warning
+	case !reported:
+		c.postpone(c.market.NoSizes, nodearraySize)
+	}
+	if lacksInfiniBand && c.Spec.TightlyCoupled && autoscales(c.record) {
+		return "The array is tightly coupled, and the size has no InfiniBand, so MPI runs over Ethernet. Sizes with an r in their name have it.", rule.Warning
+	}
+	return "", rule.Off
+}
+
+// vcpuCounts lists the vCPUs of sizes. It is empty unless all are known.
+func (f Facts) vcpuCounts(sizes []string, market Market) []int {
 	var counts []int
-	for _, name := range f.Spec.MachineTypes {
+	for _, name := range sizes {
 		count := market.Sizes[strings.ToLower(name)].VCPUs
 		if count == 0 {
 			count = f.reportedVCPUs(name)
@@ -167,36 +214,6 @@ func (f Facts) reportedVCPUs(name string) int {
 	}
 	spec, _ := f.Hardware.Lookup(name)
 	return spec.VCPUs
-}
-
-func (c marketCheck) quota() {
-	nodes, hasNodes := c.record.Get(keyMaxCount).Float()
-	wanted, hasCores := c.record.Get(keyMaxCoreCount).Float()
-	if !hasNodes && !hasCores {
-		return
-	}
-	quota := c.market.Quota
-	for _, bucket := range c.spotBuckets() {
-		if quota == nil && bucket.RegionalCores != nil {
-			quota = &Quota{Limit: *bucket.RegionalCores}
-		}
-	}
-	if quota == nil {
-		c.postpone(c.market.NoQuota, spotQuota)
-		return
-	}
-	at := argMaxCoreCount
-	if vcpus := c.vcpuCounts(c.market); hasNodes && len(vcpus) == 0 {
-		c.postpone(c.market.NoSizes, spotQuota)
-		return
-	} else if hasNodes && (!hasCores || nodes*float64(slices.Max(vcpus)) < wanted) {
-		wanted, at = nodes*float64(slices.Max(vcpus)), argMaxCount
-	}
-	if wanted > float64(quota.Limit) {
-		c.report.Add(spotQuota.At(rule.Attr(at), "Nodearray %q can outgrow the Spot quota of %s", c.Spec.Name, cmp.Or(c.region, "its region")).
-			Because("It can ask for %.0f vCPUs, and all Spot VMs of the subscription there share %d. Jobs beyond that will pend. "+
-				"Lower %s, or ask Azure for more Spot vCPUs.", wanted, quota.Limit, at))
-	}
 }
 
 func (c marketCheck) price() {

@@ -2,6 +2,7 @@ package nodearray
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
@@ -9,7 +10,7 @@ import (
 var nodearrayNodes = rule.Register(rule.Rule{
 	ID: "nodearray-nodes", Severity: rule.Warning, Area: area,
 	FiresWhen: "The plan destroys or replaces an array that has nodes, which ends their jobs, or changes its size, image, subnet, " +
-		"priority or price while they run, which can make new nodes fail.",
+		"priority or price while they run, which can make new nodes fail. It names the nodes whose `KeepAlive` would stop a destroy.",
 	Source: "https://learn.microsoft.com/azure/cyclecloud/common-issues/scaleset-attributes",
 })
 
@@ -33,8 +34,13 @@ func checkRunningNodes(f Facts, report *rule.Report) {
 	}
 }
 
-// CheckDestroy says what destroying or replacing a live array ends.
-func CheckDestroy(live Array) []rule.Finding {
+// CheckDestroy says what destroying or replacing a live array ends, and which of its nodes cannot be terminated.
+func CheckDestroy(live Array, keptAlive []string) []rule.Finding {
+	if len(keptAlive) > 0 {
+		return []rule.Finding{nodearrayNodes.At(nil, "Nodearray %q cannot be destroyed while KeepAlive is set on %s", live.Name, strings.Join(keptAlive, ", ")).
+			Because("CycleCloud does not terminate such a node. The destroy disables the array, terminates its other nodes and then fails. "+
+				"Clear KeepAlive in CycleCloud first. The array has %s, whose jobs end without warning.", nodeCount(live))}
+	}
 	if live.ActiveNodes() == 0 {
 		return nil
 	}

@@ -1,131 +1,157 @@
 package nodearray
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/cctemplate"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
 var templateStale = rule.Register(rule.Rule{
 	ID: "template-stale", Severity: rule.Error, Area: area, Inputs: WriteInputs,
-	FiresWhen: "Importing `cluster_template` would create or change another nodearray: a literal or `$Parameter` attribute " +
-		"differs from the live one, or an expression uses a parameter that the write changes. " +
-		"Status shows no nodes, cluster attributes or cluster-init, and expressions are not evaluated, " +
-		"so changes to those go unseen. It also fires if the read after a write finds another array changed.",
+	FiresWhen: "The cluster's arrays, fixed nodes, cluster-init or volumes agree neither with `cluster_template` nor with the template in state, " +
+		"so an import would undo a change made elsewhere. It only warns of an array, or an undocumented attribute, that only the server has. " +
+		"It also fires if the read after a write finds a change that the plan did not name.",
 })
 
-// Rehearse says in a plan what the import would do to other arrays, or why the
+var templateChanges = rule.Register(rule.Rule{
+	ID: "template-changes", Severity: rule.Warning, Area: area, Inputs: WriteInputs,
+	FiresWhen: "An edit or an upgrade of `cluster_template`, or a new value in `template_parameters`, changes more than this array. It lists what.",
+})
+
+var templateFixedNodes = rule.Register(rule.Rule{
+	ID: "template-fixed-nodes", Severity: rule.Error, Area: area, Inputs: WriteInputs,
+	FiresWhen: "A changed parameter or an edit of the template reaches a volume of a `[[node]]`, such as the scheduler's shared disk. " +
+		"It warns when a parameter reaches such a node's other attributes.",
+	Source: "the warnings in the form of the stock Slurm and OpenPBS templates",
+})
+
+// Rehearse says in a plan what the import would do beside writing the array, or why the
 // parameters forbid it. It needs the template and all of Facts.Live.
-func Rehearse(f Facts) ([]rule.Finding, error) {
+func Rehearse(f Facts, checks []rule.Checks, report *rule.Report) error {
 	if _, err := f.Live.Parameters.overlay(f.Template.Template(), f.TemplateParameters, f.Live.Secrets); err != nil {
-		return nil, err
+		return err
 	}
-	if _, taken := f.rivalSection(); taken {
-		return nil, nil // nodearray-name reports that
+	if taken := nameTaken(f); f.Prior == nil && len(taken) > 0 && taken[0].Severity == rule.Error {
+		return nil // nodearray-name reports that
 	}
-	draft, err := NewDraft(f.Template, Definition{Spec: f.Spec}, f.TemplateParameters, *f.Live)
+	draft, err := NewDraft(Change{Template: f.Template, Previous: f.Previous, Definition: Definition{Spec: f.Spec}, Parameters: f.TemplateParameters}, *f.Live)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return draft.Stale(), nil
-}
-
-// Stale reports what the import would do to other arrays.
-func (d *Draft) Stale() []rule.Finding {
-	var lines []string
-	for _, name := range d.Cluster.ArrayNames() {
-		live, exists := d.before.Array(name)
-		switch {
-		case strings.EqualFold(name, d.name):
-		case !exists:
-			lines = append(lines, name+": is not in the cluster, and would be created")
-		case !live.Retired():
-			lines = slices.Concat(lines, d.differences(live, costlyKeys), d.changedExpressions(name))
-		case d.enables(name):
-			lines = append(lines, name+": was destroyed, and would be enabled again")
-		}
-	}
-	if len(lines) == 0 {
+	if f.Unchanged {
+		// Without a write, only a sure sign of a stale template is worth a word.
+		report.Add(draft.staleFindings(false)...)
 		return nil
 	}
-	return []rule.Finding{
-		templateStale.At(rule.Attr(argTemplate), "Writing nodearray %q would change other nodearrays", d.name).
-			Because("A write imports the whole template, which no longer matches the cluster:\n%s\n\n"+
-				"Give cluster_template the text that the cluster was last imported from, with any later edit made on the server. "+
-				"To change other arrays, import the template with the CycleCloud CLI first.", bullets(lines)),
-	}
+	draft.Check(checks, report)
+	return nil
 }
 
-func (d *Draft) enables(name string) bool {
-	resolved, err := d.Cluster.Resolve(name)
-	return err == nil && autoscales(resolved.Record)
-}
-
-// changedExpressions lists an array's attributes that the server works out from a parameter that changes.
-func (d *Draft) changedExpressions(name string) []string {
-	resolved, _ := d.Cluster.Resolve(name) // differences reports the error
-	var lines []string
-	for _, attribute := range resolved.Record.Sorted() {
-		if parameter, found := find(d.changed, attribute.Value.Mentions); found {
-			lines = append(lines, fmt.Sprintf("%s: %s depends on %s, which template_parameters changes", name, attribute.Key, parameter))
+// Check reports what the import does beside writing the array. The checks are the user's: if they
+// let a stale template through, it is template-fixed-nodes that guards the volumes.
+func (d *Draft) Check(checks []rule.Checks, report *rule.Report) {
+	stale, effects := d.staleFindings(true), d.review.effects
+	report.Add(stale...)
+	judged := rule.Policy{Checks: checks}.Judge("", rule.Report{Findings: stale})
+	if len(judged) == 0 || judged[0].Severity != rule.Error {
+		for _, found := range d.review.stale {
+			if found.onVolume() {
+				effects = append(slices.Clip(effects), effect{difference: found})
+			}
 		}
 	}
-	return lines
-}
-
-// costlyKeys lists the attributes whose loss changes what an array runs on or costs. A record also
-// holds what the server adds, so other attributes that the template lacks prove nothing.
-var costlyKeys = []string{
-	keyMachineType, keyInterruptible, keyMaxPrice, keyMaxCount, keyMaxCoreCount, keySubnetID, keyZone, keySlurmPartition,
-}
-
-// differences compares what the import gives an array with its record. Each of
-// the keys in unset must be missing from the record unless the template has it.
-func (d *Draft) differences(live Array, unset []string) []string {
-	resolved, err := d.Cluster.Resolve(live.Name)
-	if err != nil {
-		return []string{fmt.Sprintf("%s: %v", live.Name, err)}
+	d.checkEffects(effects, report)
+	if len(d.review.unseen) > 0 {
+		report.Postpone(d.unseenReason(), templateStale)
 	}
-	if resolved.Partial {
+}
+
+func (d *Draft) unseenReason() string {
+	reason := "the server does not show " + strings.Join(d.review.unseen, ", ") + ", so an old template could change that unseen"
+	if survey := d.before.Survey; survey != nil && survey.Refusal != "" {
+		reason += " (" + survey.Refusal + ")"
+	}
+	return reason
+}
+
+func (d *Draft) staleFindings(withDoubtful bool) []rule.Finding {
+	stale := d.review.stale
+	sure := slices.DeleteFunc(slices.Clone(stale), func(found difference) bool { return found.doubtful })
+	finding := templateStale.At(rule.Attr(argTemplate), "Writing nodearray %q would undo changes to the cluster", d.definition.Name)
+	switch {
+	case len(sure) > 0:
+		return []rule.Finding{finding.Because("A write imports the whole template, which does not match the cluster:\n%s\n\n"+
+			"Give cluster_template the text that the cluster was last imported from, with any later edit made on the server. "+
+			"If this plan upgrades the template through another array, name that array in depends_on. "+
+			"If an import leaves these as they are, as it may for a running node, lower this rule for one apply: what outlasts it is remembered.",
+			lines(stale))}
+	case len(stale) > 0 && withDoubtful:
+		finding.Summary = fmt.Sprintf("The cluster has more than the template of nodearray %q", d.definition.Name)
+		return []rule.Finding{finding.As(rule.Warning).Because("%s\n\nIf a newer template brought these, the import may remove them: "+
+			"give cluster_template that text. If they were added on the server, they should stay, and are not reported again.", lines(stale))}
+	default:
 		return nil
 	}
-	expected := substitute(resolved.Record, d.Parameters, d.declared)
-	for _, key := range unset {
-		if _, isSet := expected[strings.ToLower(key)]; !isSet {
-			expected.Set(key, cctemplate.Value{})
-		}
-	}
-	isOther := !strings.EqualFold(live.Name, d.name)
-	var lines []string
-	for _, attribute := range expected.Sorted() {
-		key, value := attribute.Key, live.Record.Get(attribute.Key)
-		var parameter string
-		if source := resolved.Record.Get(key); source.Kind == cctemplate.Reference {
-			parameter = strings.ToLower(source.Text)
-		}
-		excluded := d.declared[parameter].Conditional && value.Empty() && (!isOther || !containsFold(d.changed, parameter))
-		inheritedMark := isOther && key == keyMark
-		if !excluded && !inheritedMark && !agrees(key, attribute.Value, value) {
-			lines = append(lines, live.Name+": "+d.describe(key, parameter, attribute.Value, value))
-		}
-	}
-	return lines
 }
 
-// describe shows values only of attributes that are known to hold no secret.
-func (d *Draft) describe(key, parameter string, written, live cctemplate.Value) string {
-	label := key
-	if parameter != "" {
-		label += " ($" + cmp.Or(d.Parameters[parameter].Name, d.declared[parameter].Name) + ")"
+func (d *Draft) checkEffects(effects []effect, report *rule.Report) {
+	// All the effects of one cause go into one finding.
+	grave := map[string]bool{}
+	at, severity := argTemplateParameters, rule.Warning
+	for _, e := range effects {
+		if e.onVolume() || e.fixed && e.parameter != "" {
+			grave[e.cause()] = true
+		}
+		if e.onVolume() {
+			severity = rule.Error
+		}
+		if e.onVolume() && e.parameter == "" {
+			at = argTemplate
+		}
 	}
-	harmless := containsFold(slices.Concat(costlyKeys, caselessKeys, []string{keyInitialCount, keyScaleSetSize}), key) ||
-		written.Kind == cctemplate.Bool && live.Kind == cctemplate.Bool
-	if !harmless || d.Parameters[parameter].Secret() {
-		return label + " differs"
+	var onFixed, others []difference
+	for _, e := range effects {
+		if grave[e.cause()] {
+			onFixed = append(onFixed, e.difference)
+		} else {
+			others = append(others, e.difference)
+		}
 	}
-	return fmt.Sprintf("%s is %s on the server and %s in the template", label, cmp.Or(live.String(), "unset"), cmp.Or(written.String(), "unset"))
+	name := d.definition.Name
+	switch {
+	case severity == rule.Error:
+		report.Add(templateFixedNodes.At(rule.Attr(at), "Writing nodearray %q would change the disks of a fixed node", name).
+			Because("%s\n\nCycleCloud can delete such a disk with its data, as it does when a cluster leaves the built-in NFS. "+
+				`Take the change back, or save the data and set checks = { "template-fixed-nodes" = "warning" } for one apply.`, lines(onFixed)))
+	case len(onFixed) > 0:
+		report.Add(templateFixedNodes.At(rule.Attr(at), "A parameter of nodearray %q changes a fixed node", name).As(rule.Warning).
+			Because("%s\n\nParameters belong to the whole cluster. A running node keeps its old values until it is started again.", lines(onFixed)))
+	}
+	if len(others) > 0 {
+		report.Add(templateChanges.At(nil, "Writing nodearray %q also changes the rest of the cluster", name).
+			Because("The import carries these changes of the template or its parameters:\n%s\n\nRunning nodes keep their old settings.", lines(others)))
+	}
+}
+
+// Harmless fails unless the import is seen to change nothing but the array. A destroy imports nothing else, whatever `checks` says.
+func (d *Draft) Harmless() error {
+	var found []difference
+	for _, e := range d.review.effects {
+		if !e.catchUp {
+			found = append(found, e.difference)
+		}
+	}
+	switch {
+	case len(d.review.stale) > 0:
+		return fmt.Errorf("the template in state has gone stale:\n%s", lines(d.review.stale))
+	case len(found) > 0:
+		return fmt.Errorf("other arrays inherit from it:\n%s", lines(found))
+	case len(d.review.unseen) > 0:
+		return errors.New(d.unseenReason())
+	default:
+		return nil
+	}
 }

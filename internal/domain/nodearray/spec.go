@@ -32,6 +32,8 @@ const (
 	keyRegion           = "Region"
 	keyZone             = "Zone"
 	keyInitialCoreCount = "InitialCoreCount"
+	keyTags             = "Tags"
+	keyAdditionalSpecs  = "AdditionalClusterInitSpecs"
 	keyAutoscale        = cctemplate.ConfigurationPrefix + "autoscale.enabled"
 )
 
@@ -53,6 +55,8 @@ type Spec struct {
 	MaxScaleSetSize *int64
 	Attributes      map[string]string
 	Configuration   map[string]string
+	// UnreadKeys keeps the keys that earlier releases wrote for Grid Engine and OpenPBS, so that such an array plans no change.
+	UnreadKeys bool
 }
 
 // Section is the array's text in a template.

@@ -136,14 +136,14 @@ func (v *validation) subnet() {
 }
 
 // argumentKeys maps the keys that an argument writes to that argument.
-func (v *validation) argumentKeys() map[string]string {
+func (s Spec) argumentKeys() map[string]string {
 	keys := map[string]string{
 		keyExtends: argExtends, keyMachineType: argMachineTypes, keyImageName: argImageName, keySubnetID: argSubnetID,
 		keyInterruptible: argInterruptible, keyMaxPrice: argMaxPrice, keyMaxCount: argMaxCount, keyMaxCoreCount: argMaxCoreCount,
 		keyInitialCount: argInitialCount, keyScaleSetSize: argScaleSetSize, "Name": argName, "ClusterName": "cluster",
-		"Configuration":                   argConfiguration,
-		v.Scheduler.keys().partition:      argPartition,
-		v.Scheduler.keys().tightlyCoupled: argTightlyCoupled,
+		"Configuration":              argConfiguration,
+		s.queueKeys().partition:      argPartition,
+		s.queueKeys().tightlyCoupled: argTightlyCoupled,
 	}
 	delete(keys, "")
 	return keys

@@ -2,10 +2,11 @@ package spot_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/cyclesim"
+	"github.com/google/go-cmp/cmp"
 )
 
 // ownHTC manages the array that the template calls htc.
@@ -34,14 +35,6 @@ func TestImportOfAnArrayFromTheTemplate(t *testing.T) {
 	expectAttributes(t, cluster(cloud).Arrays["htc"], map[string]string{"maxcount": "10", "configuration.autoscale.enabled": "true"})
 }
 
-func TestTheFirstWriteAfterAnImportSaysWhatItDrops(t *testing.T) {
-	cloud, w := start(t)
-	template := strings.Replace(cyclesim.Template, "MaxCount = 100", "MaxCount = 100\nKeepAlive = true\n[[[volume scratch]]]\nSize = 512", 1)
-	importCluster(t, cloud, cyclesim.Import{Cluster: cyclesim.Cluster, Template: template, Started: true})
-	w.WriteFile("slurm.txt", template)
-	w.converge(ownHTC+importBlock(address, "research,htc")).Warns("[nodearray-base]", "KeepAlive", "[[[volume scratch]]]")
-}
-
 func TestOnlyAWriteNeedsTheTemplate(t *testing.T) {
 	cloud, w := start(t)
 	w.plan(batch(`cluster_template = null`)).Fails("needs cluster_template")
@@ -53,7 +46,7 @@ func TestOnlyAWriteNeedsTheTemplate(t *testing.T) {
 	imported.plan(batch(`cluster_template = null`, `max_count = 5`)).Fails("needs cluster_template")
 }
 
-func TestGeneratedConfigurationPlansNoChange(t *testing.T) {
+func TestGeneratedConfigurationChangesOnlyWhatIsEdited(t *testing.T) {
 	cloud, w := start(t)
 	_, generated := w.configure(importBlock(address, "research,hpc")).GenerateConfig()
 	if !strings.Contains(generated, `"slurm.default_partition" = "true"`) {
@@ -61,4 +54,13 @@ func TestGeneratedConfigurationPlansNoChange(t *testing.T) {
 	}
 	w.Converge().Quiet()
 	expectNoWrite(t, cloud)
+
+	want := cluster(cloud).Arrays["hpc"].Attributes
+	edited := regexp.MustCompile(`cluster_template += null`).ReplaceAllString(generated, `cluster_template = file("slurm.txt")`)
+	w.WriteFile("generated.tf", regexp.MustCompile(`max_count += 16`).ReplaceAllString(edited, "max_count = 0")).Converge().Findings("warning scheduler-step")
+	got := cluster(cloud).Arrays["hpc"].Attributes
+	want["maxcount"], want["configuration.terraform_provider_hpc"] = "0", got["configuration.terraform_provider_hpc"]
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("the first write changed more than max_count: %s", diff)
+	}
 }

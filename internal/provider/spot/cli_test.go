@@ -1,6 +1,7 @@
 package spot_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -32,6 +33,14 @@ func TestExampleAndItsImports(t *testing.T) {
 	if section, _ := after["template_section"].(string); !strings.Contains(section, "MaxPrice = 0.2\n") {
 		t.Errorf("the plan shows %q", section)
 	}
+	const nodes = `{"Standard_F72s_v2":{"cores_per_socket":1,"cpus":72,"def_mem_per_cpu":1945,"gpus":0,"node_names":"spot-[1-50]",` +
+		`"real_memory":140083,"scontrol_create":null,"sockets":36,"threads_per_core":2}}`
+	if got := string(must(json.Marshal(after["slurm_nodes"]))); got != nodes {
+		t.Errorf("the plan shows slurm_nodes = %s", got)
+	}
+	if shown := r.Run("plan", "-no-color").OK().Stdout; strings.Contains(shown, "[[node defaults]]") {
+		t.Errorf("the plan prints the template:\n%s", shown)
+	}
 	r.ApplySaved().OK().Findings("warning scheduler-step")
 	r.Plan().Quiet().Empty()
 	expectNoSecret(t, "the state", r.ReadFile("terraform.tfstate"))
@@ -55,13 +64,13 @@ func TestSeveralArraysInOneRun(t *testing.T) {
 			cloud, r := start(t)
 			cloud.Behaviours.Use(preset)
 			before := cluster(cloud)
-			names := []string{"steady", "cheap", "pool-spot", "pool-regular"}
-			r.Write(cloud.Config(example("guides/spot/separate-queues.tf", "guides/spot/one-pool.tf"))).Apply().OK().
+			names := []string{"steady", "cheap", "flexible"}
+			r.Write(cloud.Config(example("guides/spot/separate-queues.tf", "guides/spot/several-sizes.tf"))).Apply().OK().
 				Findings(slices.Repeat([]string{"warning scheduler-step"}, len(names))...)
 
 			cloud.Log.Clear()
 			r.Plan().Quiet().Empty()
-			if calls := cloud.Log.All().Of("Status", "Query", "ListUsage"); len(calls) != 3 {
+			if calls := cloud.Log.All().Of("Status", "Query", "ListUsage", "ListNodes", "QueryNodes"); len(calls) != 3 {
 				t.Errorf("a plan must read each fact once, but made the calls %q", calls.Operations())
 			}
 			for _, name := range names {
@@ -158,16 +167,32 @@ func TestInterrupt(t *testing.T) {
 	r.Plan().Quiet().Empty()
 }
 
-// TestStateOfFirstRelease opens what version 0.1.0 left in state and on the server. Never edit its fixtures.
-func TestStateOfFirstRelease(t *testing.T) {
-	cloud, r := start(t)
-	r.Dir = t.TempDir()
-	r.Copy("testdata/v0.1.0")
-	imported := strings.Replace(r.ReadFile("slurm.txt"), "[parameters ", r.ReadFile("section.txt")+"[parameters ", 1)
-	importCluster(t, cloud, cyclesim.Import{Cluster: cyclesim.Cluster, Template: imported, Started: true})
-	state := strings.ReplaceAll(r.ReadFile("state.json"), "registry.terraform.io", acctest.FindCLI(t).Host())
-	r.WriteFile("terraform.tfstate", state).Write(cloud.Config("")).Plan().Quiet().Empty()
-	r.Destroy().OK().Warns("disabled")
+// TestStateOfEarlierReleases opens what they left in state and on the server. Never edit the fixtures.
+func TestStateOfEarlierReleases(t *testing.T) {
+	t.Parallel()
+	for fixture, findings := range map[string][]string{
+		"v0.1.0": nil,
+		// It holds two arrays in one partition, and two with the keys that Grid Engine and OpenPBS never read.
+		"shared-pool": {"warning nodearray-partition", "warning nodearray-partition"},
+	} {
+		t.Run(fixture, func(t *testing.T) {
+			cloud, r := start(t)
+			r.Dir = t.TempDir()
+			r.Copy("testdata/" + fixture)
+			imported := strings.Replace(r.ReadFile("slurm.txt"), "[parameters ", r.ReadFile("section.txt")+"[parameters ", 1)
+			importCluster(t, cloud, cyclesim.Import{Cluster: cyclesim.Cluster, Template: imported, Started: true})
+			state := strings.ReplaceAll(r.ReadFile("state.json"), "registry.terraform.io", acctest.FindCLI(t).Host())
+			r.WriteFile("terraform.tfstate", state).Write(cloud.Config(""))
+			r.Plan("-refresh=false").Findings(findings...).Empty()
+			r.Plan().Findings(findings...).Empty()
+			r.Destroy().OK().Warns("disabled")
+			for name := range cluster(cloud).Arrays {
+				if name != "hpc" && name != "htc" {
+					expectGone(t, cloud, name)
+				}
+			}
+		})
+	}
 }
 
 const module = "../../../examples/modules/spot-pool"

@@ -178,7 +178,8 @@ func (m *sizesModel) rank(market nodearray.Market, wanted []string) {
 	if !m.Limit.IsNull() {
 		offers = offers[:min(len(offers), int(m.Limit.ValueInt64()))]
 	}
-	if quota := market.Quota; quota != nil {
+	quota, hasQuota := market.Quotas[nodearray.SpotPool]
+	if hasQuota {
 		m.QuotaVCPUs, m.UsedVCPUs = types.Int64Value(quota.Limit), types.Int64Value(quota.Used)
 	}
 	names := make([]string, len(offers))
@@ -194,7 +195,7 @@ func (m *sizesModel) rank(market nodearray.Market, wanted []string) {
 		if offer.Regular > 0 {
 			size.RegularPrice = types.Float64Value(offer.Regular)
 		}
-		if quota := market.Quota; quota != nil && offer.VCPUs > 0 {
+		if hasQuota && offer.VCPUs > 0 {
 			size.NodesInQuota = types.Int64Value(max(0, quota.Limit-quota.Used) / int64(offer.VCPUs))
 		}
 		names[i], m.Sizes[i] = offer.Name, size

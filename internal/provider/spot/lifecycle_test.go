@@ -20,6 +20,7 @@ func TestLifecycleUnderEachBehaviour(t *testing.T) {
 		cyclesim.RemovesDefinitions, cyclesim.AcceptsAnyRemoval, cyclesim.DropsOmittedArrays,
 		cyclesim.EditsOutlastImport, cyclesim.MasksPasswords, cyclesim.OtherRecordForm,
 	}
+	// The tests of internal/cloud/cyclecloud play the other switches without a CLI.
 	cases := map[string][]sim.Behaviour{"none": nil, "all": each}
 	for _, behaviour := range each {
 		cases[string(behaviour)] = []sim.Behaviour{behaviour}
@@ -101,7 +102,7 @@ func TestParametersAreNeverReset(t *testing.T) {
 	w.provider.CycleCloud = `secret_parameters = { "research/AccountingPassword" = "wrong" }`
 	w.plan(batch()).Fails("[template-stale]", "password ($AccountingPassword) differs")
 	w.provider.CycleCloud = `secret_parameters = { "research/AccountingPassword" = "` + cyclesim.Secret + `" }`
-	w.plan(batch(`template_parameters = { MaxHPCNodes = "4" }`)).Fails("[template-stale]", "hpc: MaxCount")
+	w.plan(batch(`template_parameters = { MaxHPCNodes = "4" }`)).OK().Warns("[template-changes]", "hpc: MaxCount goes from 3 to 4")
 	cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "Query", Times: sim.Always})
 	w.apply(batch()).Warns("[check-postponed]").Fails("would otherwise reset")
 	cloud.Faults.Clear()
@@ -271,6 +272,21 @@ func TestDestroySparesANodeOfTheSameName(t *testing.T) {
 	}
 }
 
+func TestAKeepAliveNodeIsNamedInThePlanAndKeepsTheArrayInState(t *testing.T) {
+	cloud, w := start(t)
+	w.apply(batch()).OK()
+	keepAlive := func(keep bool) {
+		if err := cloud.CycleCloud.Change(cyclesim.Cluster, "spot", cyclesim.Change{Demand: new(2), KeepAlive: map[string]bool{"spot-2": keep}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	keepAlive(true)
+	w.apply("").Warns("[nodearray-nodes]", "KeepAlive is set on spot-2").Fails("spot-2", "destroy again")
+	keepAlive(false)
+	w.apply("").Changing(map[string]string{address: "delete"})
+	expectGone(t, cloud, "spot")
+}
+
 func TestAHangEndsAtTheTimeout(t *testing.T) {
 	cloud, w := start(t)
 	w.converge(batch(`timeouts = { delete = "50ms" }`))
@@ -318,11 +334,12 @@ func TestStockTemplates(t *testing.T) {
 func TestEveryScheduler(t *testing.T) {
 	t.Parallel()
 	for scheduler, key := range map[string]string{
-		"slurm": "slurm.partition", "pbspro": "pbspro.slot_type", "gridengine": "gridengine.slot_type", "htcondor": "htcondor.slot_type", "lsf": "",
+		"slurm": "slurm.partition", "pbspro": "", "gridengine": "", "htcondor": "htcondor.slot_type", "lsf": "",
 	} {
 		t.Run(scheduler, func(t *testing.T) {
 			cloud, w := start(t)
 			template, config := strings.ReplaceAll(cyclesim.Template, "/slurm:", "/"+scheduler+":"), batch(`scheduler = "`+scheduler+`"`)
+			importCluster(t, cloud, cyclesim.Import{Cluster: cyclesim.Cluster, Template: template, Started: true})
 			w.WriteFile("slurm.txt", template)
 			w.converge(config).Warns("[scheduler-step]")
 			if key != "" {

@@ -40,6 +40,7 @@ type nodearrayModel struct {
 	Configuration      types.Map      `tfsdk:"configuration"`
 	Workload           types.Object   `tfsdk:"workload"`
 	TemplateSection    types.String   `tfsdk:"template_section"`
+	SlurmNodes         types.Map      `tfsdk:"slurm_nodes"`
 	Checks             types.Map      `tfsdk:"checks"`
 	Timeouts           timeouts.Value `tfsdk:"timeouts"`
 }
@@ -114,6 +115,7 @@ func (m *nodearrayModel) spec() nodearray.Spec {
 	spec.MachineTypes, _ = base.Strings(m.MachineTypes)
 	spec.Attributes, _ = base.StringMap(m.Attributes)
 	spec.Configuration, _ = base.StringMap(m.Configuration)
+	spec.UnreadKeys = spec.HasUnreadKeys(m.TemplateSection.ValueString())
 	return spec
 }
 

@@ -41,6 +41,9 @@ func (r *nodearrayResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 
+	if state != nil && plan != nil {
+		r.noteUpgrade(state, plan)
+	}
 	if state != nil && (plan == nil || !plan.Cluster.Equal(state.Cluster) || !plan.Name.Equal(state.Name)) {
 		r.Runtime.Azure.Nodearrays.Leave(state.Cluster.ValueString(), state.Name.ValueString())
 		resp.Diagnostics.Append(r.checkDestroy(ctx, subject.Checks, state)...)
@@ -50,7 +53,7 @@ func (r *nodearrayResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 		return
 	}
 	unknown := unknownArguments(req.Config.Raw)
-	resp.Diagnostics.Append(derive(ctx, req, plan, unknown)...)
+	resp.Diagnostics.Append(derive(ctx, req, plan, state, unknown)...)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 	if resp.Diagnostics.HasError() {
 		return
@@ -62,11 +65,24 @@ func (r *nodearrayResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	}
 	_, hasPrivateState := storedOwner(ctx, req.Private)
 	change.secondPass = hasPrivateState && req.State.Raw.IsNull()
-	diags := r.checkPlan(ctx, change)
+	facts, diags := r.checkPlan(ctx, change)
+	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("slurm_nodes"), r.planSlurmNodes(change, facts))...)
 	if change.secondPass {
 		diags = diags.Errors() // the first pass has given the warnings
 	}
 	resp.Diagnostics.Append(diags...)
+}
+
+// noteUpgrade lets a new array of this run, such as this one's replacement, see the template that the cluster comes from.
+func (r *nodearrayResource) noteUpgrade(state, plan *nodearrayModel) {
+	if plan.ClusterTemplate.Equal(state.ClusterTemplate) {
+		return
+	}
+	from, _ := state.template()
+	to, _ := plan.template()
+	if from != nil && to != nil {
+		r.Runtime.Azure.Nodearrays.Upgrade(state.Cluster.ValueString(), from, to)
+	}
 }
 
 // plannedChange is a create or an update, which may be empty.
@@ -87,21 +103,30 @@ func (c plannedChange) writes() bool {
 	return c.state == nil || c.arguments.Any(nodearray.WriteInputs...)
 }
 
-// derive fills in the computed attributes, from the configuration alone.
-func derive(ctx context.Context, req resource.ModifyPlanRequest, plan *nodearrayModel, unknown nodearray.Unknown) diag.Diagnostics {
+// derive fills in the computed attributes that need no server. State is nil for a new array.
+func derive(ctx context.Context, req resource.ModifyPlanRequest, plan, state *nodearrayModel, unknown nodearray.Unknown) diag.Diagnostics {
 	diags := req.Config.GetAttribute(ctx, path.Root("partition"), &plan.Partition)
 	if plan.Partition.IsNull() {
 		plan.Partition = plan.Name
 	}
 	plan.ID = plan.id()
 	plan.TemplateSection = types.StringUnknown()
-	if !unknown.Any(sectionArguments...) {
-		section, err := plan.spec().Section()
-		if err != nil {
-			diags.AddError("Cannot write "+plan.spec().Label(), err.Error())
-		}
-		plan.TemplateSection = types.StringValue(section)
+	if unknown.Any(sectionArguments...) {
+		return diags
 	}
+	spec := plan.spec()
+	section, err := spec.Section()
+	if err != nil {
+		diags.AddError("Cannot write "+spec.Label(), err.Error())
+	}
+	if state != nil && state.spec().UnreadKeys {
+		// The keys that nothing reads go with the next real change of the section, and cause none themselves.
+		spec.UnreadKeys = true
+		if former, _ := spec.Section(); former == state.TemplateSection.ValueString() {
+			section = former
+		}
+	}
+	plan.TemplateSection = types.StringValue(section)
 	return diags
 }
 
@@ -119,7 +144,11 @@ func (r *nodearrayResource) checkDestroy(ctx context.Context, checks types.Map, 
 		return nil
 	}
 	live, _ := status.Array(doomed.Name.ValueString())
-	return r.warnings(checks, doomed, nodearray.CheckDestroy(live))
+	var keptAlive []string
+	if live.ActiveNodes() > 0 {
+		keptAlive, _ = client.KeptAlive(ctx, doomed.Cluster.ValueString(), live.Name)
+	}
+	return r.warnings(checks, doomed, nodearray.CheckDestroy(live, keptAlive))
 }
 
 // warnings reports findings that come too late, or matter too little, to stop anything.
@@ -140,6 +169,10 @@ func (r *nodearrayResource) facts(ctx context.Context, plan, state *nodearrayMod
 	facts.Template, _ = plan.template() // validate has reported any fault
 	if state != nil {
 		facts.Prior = new(state.spec())
+		facts.Previous, _ = state.template()
+	}
+	if facts.Previous == nil && facts.Template != nil {
+		facts.Previous = r.Runtime.Azure.Nodearrays.Previous(plan.Cluster.ValueString(), facts.Template)
 	}
 	if connect := r.Runtime.Azure.Market; connect != nil {
 		facts.Market = func(region string) nodearray.Market {
@@ -175,7 +208,7 @@ func (r *nodearrayResource) enterInLedger(ctx context.Context, c plannedChange) 
 	return earlier, diags
 }
 
-func (r *nodearrayResource) checkPlan(ctx context.Context, c plannedChange) diag.Diagnostics {
+func (r *nodearrayResource) checkPlan(ctx context.Context, c plannedChange) (nodearray.Facts, diag.Diagnostics) {
 	facts := r.facts(ctx, c.plan, c.state)
 	facts.Unknown, facts.Unchanged = c.unknown, !c.writes()
 	facts.Offline = facts.Offline || c.unknown.Any("cluster")
@@ -183,7 +216,7 @@ func (r *nodearrayResource) checkPlan(ctx context.Context, c plannedChange) diag
 	facts.Planned = earlier
 	var unread error
 	if !facts.Offline {
-		facts.Live, unread = r.snapshot(ctx, c.plan.Cluster.ValueString())
+		facts.Live, unread = r.snapshot(ctx, c.plan.Cluster.ValueString(), c.writes())
 	}
 	strict, edited := c.writes(), c.arguments
 	if c.undoesDrift {
@@ -193,7 +226,7 @@ func (r *nodearrayResource) checkPlan(ctx context.Context, c plannedChange) diag
 		diags.Append(c.plan.requireTemplate()...)
 	}
 
-	report := nodearray.Check(facts)
+	report, policy := nodearray.Check(facts), r.Runtime.Policy(c.plan.Checks, edited)
 	switch {
 	case errors.Is(unread, cyclecloud.ErrSignIn) && strict:
 		// The apply would spend another of the five tries.
@@ -201,19 +234,18 @@ func (r *nodearrayResource) checkPlan(ctx context.Context, c plannedChange) diag
 	case unread != nil:
 		report.Postpone(unread.Error(), nodearray.RulesNeedingTheCluster(facts.Live != nil)...)
 	case facts.Live != nil && facts.Template != nil && !c.unknown.Any("name", "template_parameters"):
-		stale, err := nodearray.Rehearse(facts)
-		if report.Add(stale...); err != nil && strict {
+		if err := nodearray.Rehearse(facts, policy.Checks, &report); err != nil && strict {
 			diags.AddAttributeError(path.Root("cluster"), "Cannot safely write "+facts.Spec.Label(), sentence(err))
 		} else if err != nil {
 			report.Postpone(err.Error(), nodearray.RulesNeedingTheCluster(true)...)
 		}
 	}
-	diags.Append(base.Diagnostics(r.Runtime.Policy(c.plan.Checks, edited).Judge(facts.Spec.Label(), report))...)
-	return diags
+	diags.Append(base.Diagnostics(policy.Judge(facts.Spec.Label(), report))...)
+	return facts, diags
 }
 
-// snapshot returns what could be read of a cluster, and why not more.
-func (r *nodearrayResource) snapshot(ctx context.Context, cluster string) (*nodearray.Snapshot, error) {
+// snapshot returns what could be read of a cluster, and why not more. Only a write needs the further calls of a survey.
+func (r *nodearrayResource) snapshot(ctx context.Context, cluster string, writes bool) (*nodearray.Snapshot, error) {
 	client, err := r.Runtime.Azure.CycleCloud()
 	if err != nil {
 		return nil, err
@@ -223,8 +255,16 @@ func (r *nodearrayResource) snapshot(ctx context.Context, cluster string) (*node
 		return nil, err
 	}
 	parameters, err := client.Parameters(ctx, cluster)
-	return &nodearray.Snapshot{Status: status, Parameters: parameters, Secrets: client.Secrets(cluster)}, err
+	live := &nodearray.Snapshot{Status: status, Parameters: parameters, Secrets: client.Secrets(cluster)}
+	if err != nil || !writes {
+		return live, err
+	}
+	surveyed, err := client.Survey(ctx, cluster)
+	if err == nil {
+		live.Status = surveyed
+	}
+	return live, err
 }
 
 // localArguments never reach the cloud or the rules.
-var localArguments = []string{"checks", "timeouts"}
+var localArguments = []string{"checks", "timeouts", "slurm_nodes"}

@@ -47,7 +47,9 @@ func (r *nodearrayResource) Read(ctx context.Context, req resource.ReadRequest, 
 			"It leaves this state. If two configurations name the same array, rename one of them.")
 		exists = false
 	}
-	if !exists || live.Retired() {
+	// A destroy that failed after it had disabled the array must find the array again while it has nodes.
+	draining := live.ActiveNodes() > 0 && live.Owner() == owner
+	if !exists || live.Retired() && !draining {
 		resp.State.RemoveResource(ctx)
 		return
 	}
@@ -58,6 +60,11 @@ func (r *nodearrayResource) Read(ctx context.Context, req resource.ReadRequest, 
 		if parameters, err := client.Parameters(ctx, cluster); err == nil {
 			setEntries(&state.TemplateParameters, parameters.Observe(prior))
 		}
+	}
+	if state.SlurmNodes.IsNull() && !r.Runtime.HardwareUnknown {
+		// An import has none yet, and nor has the state of an earlier release. The live record stands in for the template.
+		nodes, _ := nodearray.SlurmNodes(nodearray.Facts{Spec: state.spec(), Live: &nodearray.Snapshot{Status: status}, Hardware: r.Runtime.Hardware})
+		state.SlurmNodes = slurmNodesValue(nodes)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 	resp.Diagnostics.Append(storeOwner(ctx, resp.Private, cmp.Or(owner, live.Owner()))...)

@@ -109,24 +109,30 @@ func (r *nodearrayResource) write(ctx context.Context, plan, state *nodearrayMod
 	}
 	policy := r.Runtime.Policy(plan.Checks, changes)
 	written, err := client.Put(ctx, cyclecloud.Write{
-		Cluster:    plan.Cluster.ValueString(),
-		Template:   facts.Template,
-		Definition: nodearray.Definition{Spec: facts.Spec, Owner: owner},
-		Parameters: facts.TemplateParameters,
-		Approve: func(live nodearray.Snapshot, stale []rule.Finding) error {
+		Cluster: plan.Cluster.ValueString(),
+		Change: nodearray.Change{
+			Template: facts.Template, Previous: facts.Previous,
+			Definition: nodearray.Definition{Spec: facts.Spec, Owner: owner}, Parameters: facts.TemplateParameters,
+		},
+		Approve: func(live nodearray.Snapshot, draft *nodearray.Draft) error {
 			if array, _ := live.Status.Array(facts.Spec.Name); state != nil && array.OwnedByAnother(owner) && !array.Retired() {
 				return errors.New("another resource has taken the array over since the plan; plan again")
 			}
 			facts.Live = &live
 			report := nodearray.Check(facts)
-			report.Add(stale...)
+			draft.Check(policy.Checks, &report)
 			// The CLI has just planned the array again, and shown the warnings.
-			if diags.Append(base.Diagnostics(policy.Judge(label, report)).Errors()...); diags.HasError() {
+			diags.Append(base.Diagnostics(policy.Judge(label, report)).Errors()...)
+			if diags.HasError() {
 				return errFindings
 			}
 			return nil
 		},
 	})
+	if plan.SlurmNodes.IsUnknown() {
+		nodes, _ := nodearray.SlurmNodes(facts)
+		plan.SlurmNodes = slurmNodesValue(nodes)
+	}
 	diags.Append(base.Diagnostics(policy.Judge(label, rule.Report{Findings: written.Collateral}))...)
 	switch {
 	case errors.Is(err, errFindings):
@@ -153,6 +159,10 @@ func (r *nodearrayResource) Delete(ctx context.Context, req resource.DeleteReque
 	defer cancel()
 
 	template, _ := state.template()
+	if template != nil {
+		// If this is half of a replacement, the new array has no state of its own to tell it of an upgrade.
+		r.Runtime.Azure.Nodearrays.Upgrade(state.Cluster.ValueString(), template, nil)
+	}
 	owner, _ := storedOwner(ctx, req.Private)
 	deleted, err := client.Delete(ctx, state.Cluster.ValueString(), template, nodearray.Definition{Spec: spec, Owner: owner})
 	findings := deleted.Collateral
@@ -165,7 +175,7 @@ func (r *nodearrayResource) Delete(ctx context.Context, req resource.DeleteReque
 			kept+"It now has MaxCount = 0 and autoscaling off. Creating an array of that name again reuses it.")
 	case deleted.Fate == cyclecloud.Remains:
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Nodearray %q remains in the cluster, and can still start nodes", spec.Name),
-			kept+"Set its MaxCount to 0 in CycleCloud, or create it again and destroy it. It was not disabled, because "+deleted.Obstacle.Error())
+			kept+"Its autoscaler replaces them while jobs wait. Set its MaxCount to 0 in CycleCloud, or create it again and destroy it. It was not disabled, because "+deleted.Obstacle.Error())
 	}
 	if err == nil && deleted.Running && (deleted.Fate == cyclecloud.Removed || deleted.Fate == cyclecloud.Disabled) {
 		findings = append(findings, nodearray.StepAfterDelete(spec)...)

@@ -45,8 +45,8 @@ func (r *nodearrayResource) Schema(ctx context.Context, _ resource.SchemaRequest
 	text := func(description string) schema.Attribute {
 		return schema.StringAttribute{MarkdownDescription: description, Optional: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1)}}
 	}
-	count := func(description string) schema.Attribute {
-		return schema.Int64Attribute{MarkdownDescription: description, Optional: true, Validators: []validator.Int64{int64validator.Between(1, maxCount)}}
+	count := func(description string, least int64) schema.Attribute {
+		return schema.Int64Attribute{MarkdownDescription: description, Optional: true, Validators: []validator.Int64{int64validator.Between(least, maxCount)}}
 	}
 	flag := func(description string, fallback bool) schema.Attribute {
 		return schema.BoolAttribute{MarkdownDescription: description, Optional: true, Computed: true, Default: booldefault.StaticBool(fallback)}
@@ -73,7 +73,8 @@ func (r *nodearrayResource) Schema(ctx context.Context, _ resource.SchemaRequest
 			},
 			"cluster_template": schema.StringAttribute{
 				MarkdownDescription: "The text that the cluster was imported from, without this array. At most 1 MiB. Changing it imports it. " +
-					"Every write needs it, so only an imported array that stays as it is can do without.",
+					"Every write needs it, so only an imported array that stays as it is can do without. " +
+					"Wrap it in `sensitive()` to keep its text out of the plan.",
 				Optional: true,
 			},
 			"template_cluster": text(templateClusterDescription),
@@ -92,20 +93,20 @@ func (r *nodearrayResource) Schema(ctx context.Context, _ resource.SchemaRequest
 				Validators:          []validator.String{stringvalidator.OneOf(schedulers...)},
 			},
 			"extends": schema.ListAttribute{
-				MarkdownDescription: "Sections of the template to inherit from; a later one wins. In the stock Slurm template, `nodearraybase`.",
+				MarkdownDescription: "Sections of the template to inherit from; a later one wins. In the stock Slurm template, `htc`.",
 				ElementType:         types.StringType,
 				Optional:            true,
 				Validators:          []validator.List{listvalidator.NoNullValues()},
 			},
 			"machine_types": schema.ListAttribute{
-				MarkdownDescription: "VM sizes, in the order in which to try them. Under Slurm, several need a dynamic partition.",
+				MarkdownDescription: "VM sizes, in the order in which to try them. Under Slurm, several need a dynamic partition that is not tightly coupled.",
 				ElementType:         types.StringType,
 				Required:            true,
 				Validators:          []validator.List{listvalidator.SizeAtLeast(1), listvalidator.NoNullValues()},
 			},
 			"image_name":    text("An image alias, `publisher:offer:sku:version`, or an image's resource id. Default: inherited."),
 			"subnet_id":     text("`resourcegroup/vnet/subnet`. Default: inherited."),
-			"interruptible": flag("Whether the VMs are Spot. False gives the regular half of a mixed pool. Default: true.", true),
+			"interruptible": flag("Whether the VMs are Spot. False gives regular VMs, at the full price. Default: true.", true),
 			"max_price": schema.Float64Attribute{
 				MarkdownDescription: "The most to pay for one VM, in US dollars an hour. Default: -1, which never evicts on price.",
 				Optional:            true,
@@ -113,16 +114,16 @@ func (r *nodearrayResource) Schema(ctx context.Context, _ resource.SchemaRequest
 				Default:             float64default.StaticFloat64(nodearray.NoPriceCap),
 			},
 			"partition": schema.StringAttribute{
-				MarkdownDescription: "The Slurm partition, or the slot type in Grid Engine, HTCondor and OpenPBS. " +
-					"LSF has no key for it: there it names the queue in `scheduler-step`. Default: `name`.",
+				MarkdownDescription: "The Slurm partition, which no other array may have, or HTCondor's slot type. Under LSF it only names " +
+					"the queue in `scheduler-step`. OpenPBS and Grid Engine go by `name`. Default: `name`.",
 				Optional: true,
 				Computed: true,
 			},
-			"tightly_coupled": flag("Whether a job spans nodes, as MPI jobs do. It sets `slurm.hpc` or `gridengine.colocated`, "+
+			"tightly_coupled": flag("Whether a job spans nodes, as MPI jobs do. It sets `slurm.hpc`, "+
 				"and informs the checks under every scheduler. Default: false.", false),
-			"max_count":          count("The most nodes. Giving this or `max_core_count` clears an inherited value of the other."),
-			"max_core_count":     count("The most vCPUs. With `max_count`, the tighter limit applies."),
-			"max_scale_set_size": count("The most VMs in one scale set. Default: inherited, else 40."),
+			"max_count":          count("The most nodes; 0 switches the array off. Giving this or `max_core_count` clears an inherited value of the other.", 0),
+			"max_core_count":     count("The most vCPUs. With `max_count`, the tighter limit applies.", 0),
+			"max_scale_set_size": count("The most VMs in one scale set. Default: inherited, else 40.", 1),
 			"initial_count": schema.Int64Attribute{
 				MarkdownDescription: "Nodes to start with the cluster. Activating a new array in a running cluster may start them too. Default: 0.",
 				Optional:            true,
@@ -137,15 +138,21 @@ func (r *nodearrayResource) Schema(ctx context.Context, _ resource.SchemaRequest
 				MarkdownDescription: "What the jobs are like, for the rule `spot-workload`. Changing it writes nothing to the cloud.",
 				Optional:            true,
 				Attributes: map[string]schema.Attribute{
-					"max_job_minutes": count("The longest job, or the longest time between its checkpoints."),
+					"max_job_minutes": count("The longest job, or the longest time between its checkpoints.", 1),
 					"retry_safe":      schema.BoolAttribute{MarkdownDescription: "Whether a job that was cut short can run again. Default: true.", Optional: true},
 					"has_deadline":    schema.BoolAttribute{MarkdownDescription: "Whether jobs must finish by a set time. Default: false.", Optional: true},
 				},
 			},
 			"template_section": schema.StringAttribute{
 				MarkdownDescription: "The section's text, known in the plan. A write adds one last line, `terraform_provider_hpc`, " +
-					"which records the array's owner and its own keys.",
+					"which records the array's owner and its own keys. An imported array keeps its section of the template, and gets only the lines that differ.",
 				Computed: true,
+			},
+			"slurm_nodes": schema.MapNestedAttribute{
+				MarkdownDescription: "What Slurm is told of the nodes, by VM size, known in the plan. It is null under other schedulers. " +
+					"A member is null if the hardware table lacks the size, or it depends on a `${...}` expression.",
+				Computed:     true,
+				NestedObject: slurmNodeObject(),
 			},
 			"checks": base.ResourceChecks(),
 			"timeouts": timeouts.Attributes(ctx, timeouts.Opts{

@@ -26,13 +26,30 @@ func TestATemplateThatGoesStaleAfterThePlanStopsTheWrite(t *testing.T) {
 	if len(result.Errored) != 1 || len(w.Instances()) > 0 {
 		t.Errorf("want a failed create and an empty state, but %q failed and the state has %s", result.Errored, w.Instances())
 	}
-	w.apply(batch(`checks = { template-stale = "warning" }`)).OK().Warns("Other nodearrays changed", "htc: MaxCount")
+	w.apply(batch(`checks = { template-stale = "warning" }`)).OK().Warns("[template-stale]", "htc: MaxCount")
 }
 
 func TestTheReadBackFindsWhatCouldNotBeForeseen(t *testing.T) {
-	_, w := start(t)
-	w.WriteFile("slurm.txt", strings.Replace(cyclesim.Template, "slurm.default_partition = true", "", 1))
+	cloud, w := start(t)
+	// The server does not show the text of an expression.
+	w.WriteFile("slurm.txt", strings.Replace(cyclesim.Template, "default_partition = true", "default_partition = ${1 > 2}", 1))
 	w.apply(batch()).Fails("[template-stale]", "hpc: Configuration.slurm.default_partition")
+	if len(cloud.Log.All().Of("ImportCluster")) != 1 {
+		t.Errorf("calls: %q", cloud.Log.All().Operations())
+	}
+}
+
+func TestAnUpgradeTakesOneApply(t *testing.T) {
+	cloud, w := start(t)
+	w.apply(batch() + block("b", `name = "b"`) + block("c", `name = "c"`)).OK()
+	w.WriteFile("slurm.txt", strings.Replace(cyclesim.Template, "slurm:execute", "slurm:execute:4.0.5", 1))
+	// One array stays, one is replaced, one goes and one is new.
+	w.converge(batch()+block("b", `name = "renamed"`)+block("d", `name = "d"`, `depends_on = [`+address+`]`)).
+		Warns("[template-changes]", "cluster-init slurm:execute goes from unversioned to 4.0.5")
+	expectGone(t, cloud, "c")
+	if spec := cluster(cloud).Arrays["hpc"].Attributes["clusterinitspecs.slurm:execute"]; !strings.Contains(spec, "4.0.5") {
+		t.Errorf("hpc has %s", spec)
+	}
 }
 
 func TestAStaleTemplateOnlyWarnsWhereNothingIsWritten(t *testing.T) {
@@ -73,7 +90,7 @@ func TestATemplateThatTheServerRefusesBlocksNoDestroy(t *testing.T) {
 	w.apply("").OK().Warns("can still start nodes", "400")
 }
 
-func TestNoParameterChangesAnotherArrayOfTheStockTemplate(t *testing.T) {
+func TestAParameterNamesWhatItReachesInTheStockTemplate(t *testing.T) {
 	stock := cyclesim.Import{Cluster: "stock", Template: samples.Read(t, "cyclecloud/slurm.txt"), Started: true}
 	if err := json.Unmarshal([]byte(samples.Read(t, "cyclecloud/slurm-parameters.json")), &stock.Parameters); err != nil {
 		t.Fatal(err)
@@ -88,6 +105,6 @@ func TestNoParameterChangesAnotherArrayOfTheStockTemplate(t *testing.T) {
 		"HTCSpotMaxPrice": "0.5", // the form can exclude it
 		"NodeNamePrefix":  "x-",  // only expressions use it
 	} {
-		w.plan(batch(`cluster = "stock"`, fmt.Sprintf(`template_parameters = { %s = %q }`, name, value))).Fails("[template-stale]", name)
+		w.plan(batch(`cluster = "stock"`, fmt.Sprintf(`template_parameters = { %s = %q }`, name, value))).OK().Warns("[template-changes]", name)
 	}
 }
