@@ -26,10 +26,10 @@ variable "htc_max_count" {
 
 resource "hpc_spot_nodearray" "batch" {
   cluster = "research"
-  cluster_template = replace(
+  cluster_template = sensitive(replace(
     file("${path.module}/../../modules/spot-pool/tests/slurm.txt"),
     "MaxCount = 100", "MaxCount = ${var.htc_max_count}",
-  )
+  ))
 
   name          = "spot"
   extends       = ["htc"]

@@ -1,6 +1,6 @@
 resource "hpc_spot_nodearray" "steady" {
   cluster          = "research"
-  cluster_template = file("${path.module}/slurm.txt")
+  cluster_template = sensitive(file("${path.module}/slurm.txt"))
 
   name          = "steady"
   extends       = ["htc"]
@@ -11,7 +11,7 @@ resource "hpc_spot_nodearray" "steady" {
 
 resource "hpc_spot_nodearray" "cheap" {
   cluster          = "research"
-  cluster_template = file("${path.module}/slurm.txt")
+  cluster_template = sensitive(file("${path.module}/slurm.txt"))
 
   name          = "cheap"
   extends       = ["htc"]

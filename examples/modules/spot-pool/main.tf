@@ -1,13 +1,23 @@
 locals {
-  # Slurm disables a static partition that has several sizes or several arrays.
-  dynamic = var.scheduler == "slurm" && (var.shared_queue || length(var.machine_types) > 1)
+  # Slurm disables a static partition that has several sizes.
+  dynamic = var.scheduler == "slurm" && length(var.machine_types) > 1
+
+  # Slurm's autoscaler serves a partition from one array only, so there a shared queue is two partitions
+  # that a job names together. OpenPBS and Grid Engine know an array by its name alone.
+  shares = {
+    spot    = var.shared_queue && !contains(["pbspro", "gridengine"], var.scheduler)
+    regular = var.shared_queue && contains(["lsf", "htcondor"], var.scheduler)
+  }
 
   halves = {
     for half in ["spot", "regular"] : half => {
       name  = "${var.name}-${half}"
-      queue = var.shared_queue ? var.name : "${var.name}-${half}"
+      queue = local.shares[half] ? var.name : "${var.name}-${half}"
     }
   }
+
+  queues = [for array in concat([hpc_spot_nodearray.spot], hpc_spot_nodearray.regular) : array.partition]
+  joint  = var.shared_queue && var.scheduler == "slurm" ? join(",", local.queues) : null
 }
 
 resource "hpc_spot_nodearray" "regular" {

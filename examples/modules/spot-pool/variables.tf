@@ -47,7 +47,7 @@ variable "regular_max_count" {
 }
 
 variable "shared_queue" {
-  description = "Whether both arrays serve one queue, NAME. Otherwise each has a queue named like itself."
+  description = "Whether a job can get either kind of node. Under Slurm it names the partitions NAME and NAME-regular together."
   type        = bool
   default     = false
   nullable    = false

@@ -1,10 +1,12 @@
 resource "hpc_spot_nodearray" "batch" {
-  cluster          = "research"
-  cluster_template = file("${path.module}/slurm.txt") # the text that the cluster was imported from
+  cluster = "research"
+
+  # The text that the cluster was imported from. It is marked sensitive only to keep it out of the plan.
+  cluster_template = sensitive(file("${path.module}/slurm.txt"))
 
   name          = "spot"
   scheduler     = "slurm"
-  extends       = ["nodearraybase"]
+  extends       = ["htc"]
   machine_types = ["Standard_F72s_v2"]
   image_name    = "cycle.image.ubuntu22"
   max_price     = 0.2 # US dollars an hour

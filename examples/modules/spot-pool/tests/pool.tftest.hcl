@@ -63,12 +63,12 @@ run "one_queue" {
   }
 
   assert {
-    condition     = output.spot_queue == "batch" && output.regular_queue == "batch"
-    error_message = "Both arrays must serve one queue."
+    condition     = output.spot_queue == "batch,batch-regular" && output.regular_queue == output.spot_queue
+    error_message = "One value for sbatch -p must reach both arrays."
   }
 
   assert {
-    condition     = alltrue([for text in output.template_sections : strcontains(text, "slurm.dynamic_feature = batch")])
-    error_message = "Slurm would disable a shared partition that is not dynamic."
+    condition     = strcontains(output.template_sections["batch-regular"], "slurm.partition = batch-regular\n")
+    error_message = "In one partition, Slurm's autoscaler would start every node in the same array."
   }
 }
