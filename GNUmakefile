@@ -9,6 +9,8 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 # For example: make demo ACTS=topology
 ACTS ?=
+# The releases that `make test-slurm` runs.
+SLURM ?= 26.05 24.11
 
 export CHECKPOINT_DISABLE = 1
 # A shared cache replays results under another checkout's paths, and loses their nolint comments once that is gone.
@@ -33,19 +35,24 @@ build: ## Build the provider and the sandbox into bin/
 
 test: ## Run the unit and acceptance tests against the sandbox (CLI=tofu for OpenTofu)
 	@$(find_cli) && "$$cli" version | sed -n 1p && \
-		$(no_live) TF_ACC=1 TF_ACC_TERRAFORM_PATH="$$cli" go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
+		$(no_live) TF_ACC=1 TF_ACC_TERRAFORM_PATH="$$cli" go test -parallel 4 -timeout 20m $(TESTFLAGS) $(PACKAGES) $(TESTARGS)
 
-.PHONY: test-race
+.PHONY: test-race walk
+walk: ## Take a long random walk over a PCS stack (STEPS=1005 SEED=1)
+	@$(MAKE) --no-print-directory test PACKAGES=./internal/faulttest/walk TESTFLAGS='-count 1 -timeout 0 -v' \
+		TESTARGS='-steps $(or $(STEPS),1005) -seed $(or $(SEED),1)'
+
 test-race: ## Run the concurrent packages' tests under the race detector
 	@$(MAKE) --no-print-directory test PACKAGES='$(concurrent)' TESTFLAGS='-race -short $(TESTFLAGS)'
 
 .PHONY: test-slurm test-peers test-release testacc sweep
-test-slurm: ## Run the Slurm policies on real Slurm daemons, on loopback
-	@tools/with-slurm.sh go test -tags slurm -count 1 -parallel 8 -skip '^TestPeer' $(TESTFLAGS) ./internal/slurmrig
+test-slurm: ## Let real Slurm judge the rules and the policy scripts (TESTFLAGS=-full for every case)
+	@for release in $(SLURM); do \
+		go test -C internal/slurmrig -tags slurm -exec "../../tools/with-slurm.sh $$release" -parallel 12 -timeout 2h $(TESTFLAGS) || exit; \
+	done
 
-test-peers: ## Check against the AWS CLI, botocore, moto, HashiCorp's AWS provider and slurmctld
+test-peers: ## Check against the AWS CLI, botocore, moto and HashiCorp's AWS provider
 	@$(find_cli) && TF_ACC_TERRAFORM_PATH="$$cli" tools/with-peers.sh go test -tags peers -count 1 $(TESTFLAGS) ./internal/peers
-	@tools/with-slurm.sh go test -tags slurm -count 1 -run '^TestPeer' $(TESTFLAGS) ./internal/slurmrig
 
 test-release: ## Build a snapshot release, check its files, and use it on both CLIs
 	@tools/release/test.sh
@@ -60,7 +67,7 @@ sweep: ## Remove what an interrupted `make testacc` left behind
 	@go test ./internal/provider/spot -count 1 -v -timeout 1h -sweep=all
 
 .PHONY: bench
-bench: ## Time offline plans, and the tail analysis of a million jobs
+bench: ## Time offline plans, an apply and a destroy, and the tail analysis of a million jobs
 	@$(find_cli) && tools/bench.sh "$$cli"
 	go test ./internal/domain/tail -run '^$$' -bench Scale -benchtime 1x
 
@@ -80,9 +87,10 @@ docs: build ## Regenerate docs/ from templates/, examples/ and the schema
 docs-check: build ## Fail if docs/ is out of date or breaks the Registry's rules
 	tools/docs.sh check
 
-lint: ## Run go vet and golangci-lint
+lint: ## Run go vet, golangci-lint and shellcheck
 	go vet -tags peers,slurm ./...
 	@lint=$$(tools/locate.sh golangci-lint) && "$$lint" run --allow-serial-runners
+	@shellcheck=$$(tools/locate.sh shellcheck) && "$$shellcheck" tools/with-slurm.sh tools/slurm-root.sh
 
 release-check: ## Check the GitHub workflows and the release configuration
 	@actionlint=$$(tools/locate.sh actionlint) && "$$actionlint"

@@ -15,6 +15,8 @@ type Versions struct {
 	// AtApply lists the versions that apply may meet. A child that does not refer to its
 	// cluster may be applied before an upgrade or after it, so only what they agree on can be planned.
 	AtApply []slurm.Version
+	// From is set on a cluster that this run upgrades.
+	From slurm.Version
 }
 
 func certain(version slurm.Version) Versions {
@@ -28,7 +30,7 @@ func ClusterVersions(from, to slurm.Version) Versions {
 	}
 	versions := certain(to)
 	if from.Known() && from != to {
-		versions.AtApply = append(versions.AtApply, from)
+		versions.AtApply, versions.From = append(versions.AtApply, from), from
 	}
 	return versions
 }
@@ -62,6 +64,10 @@ func (i *Inspector) Versions(report *rule.Report, name string, hints VersionHint
 			}
 		}
 		return certain(max(argument, hints.Recorded))
+	case hints.Recorded.Known() && inherited.Known && !via.Planned && !i.Ledger.Manages(cluster.Key):
+		// A refresh has just recorded the cloud's version, so the two differ only in a saved plan that an outside upgrade has
+		// overtaken. The plan stays as it was saved, and the write then says to plan again.
+		return certain(hints.Recorded)
 	case inherited.Known || cluster.Planned:
 		return inherited
 	case hints.Recorded.Known():
