@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,10 +21,18 @@ import (
 )
 
 // Extras chooses the parts of a Market that not every caller needs.
-type Extras struct{ Prices, Evictions bool }
+type Extras struct {
+	// Prices reads the region's whole price list, which has many pages and throttles. PricesOf reads those of some sizes instead.
+	Prices    bool
+	PricesOf  []string
+	Evictions bool
+}
 
-// A region's name goes into queries, so nothing else may pass for one.
-var regionPattern = regexp.MustCompile(`^[a-z0-9]+$`)
+// The names of regions and sizes go into queries, so nothing else may pass for one.
+var (
+	regionPattern = regexp.MustCompile(`^[a-z0-9]+$`)
+	sizePattern   = regexp.MustCompile(`^[\w-]+$`)
+)
 
 // Market reads a region, given as "westus2" or "West US 2". A part that fails is left out, with the reason.
 func (c *Client) Market(ctx context.Context, region string, extras Extras) nodearray.Market {
@@ -36,26 +45,56 @@ func (c *Client) Market(ctx context.Context, region string, extras Extras) nodea
 	reads.Go(func() { m.Sizes, m.NoSizes = read(ctx, &c.sizeCache, "VM sizes", name, c.sizes) })
 	reads.Go(func() { m.Quotas, m.NoQuota = read(ctx, &c.quotaCache, "quotas", name, c.quotas) })
 	if extras.Prices {
-		reads.Go(func() { m.Prices, m.NoPrices = read(ctx, &c.priceCache, "prices", name, c.priceList) })
+		reads.Go(func() { m.Prices, m.NoPrices = c.readPrices(ctx, name, "") })
 	}
 	if extras.Evictions {
 		reads.Go(func() { m.Evictions, m.NoEvictions = read(ctx, &c.evictionCache, "eviction rates", name, c.evictions) })
 	}
 	reads.Wait()
+	if len(extras.PricesOf) > 0 {
+		m.Prices, m.NoPrices = c.pricesOf(ctx, name, extras.PricesOf, m.Sizes)
+	}
 	return m
 }
 
-func read[V any](ctx context.Context, cache *perrun.Cache[string, V], what, region string, fetch func(context.Context, string) (V, error)) (V, string) {
+// pricesOf spells each size as the region lists it, since the price list's filter minds letter case.
+func (c *Client) pricesOf(ctx context.Context, region string, sizes []string, listed map[string]nodearray.Size) (map[string]nodearray.Price, string) {
+	prices := map[string]nodearray.Price{}
+	for _, size := range sizes {
+		if !sizePattern.MatchString(size) {
+			continue
+		}
+		found, failure := c.readPrices(ctx, region, cmp.Or(listed[strings.ToLower(size)].Name, size))
+		if failure != "" {
+			return nil, failure
+		}
+		maps.Copy(prices, found)
+	}
+	return prices, ""
+}
+
+// readPrices reads those of one size or, without a name, of all.
+func (c *Client) readPrices(ctx context.Context, region, size string) (map[string]nodearray.Price, string) {
+	subject := region
+	if size != "" {
+		subject = size + " in " + region
+	}
+	return read(ctx, &c.priceCache, "prices", subject, func(ctx context.Context, _ string) (map[string]nodearray.Price, error) {
+		return c.priceList(ctx, region, size)
+	})
+}
+
+func read[V any](ctx context.Context, cache *perrun.Cache[string, V], what, subject string, fetch func(context.Context, string) (V, error)) (V, string) {
 	const patience = 3 * time.Minute
-	value, err := cache.Get(ctx, region, func(ctx context.Context) (V, error) {
-		tflog.Info(ctx, fmt.Sprintf("Azure: reading the %s of %s", what, region))
+	value, err := cache.Get(ctx, subject, func(ctx context.Context) (V, error) {
+		tflog.Info(ctx, fmt.Sprintf("Azure: reading the %s of %s", what, subject))
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		return fetch(ctx, region)
+		return fetch(ctx, subject)
 	})
 	if err != nil {
 		var none V
-		return none, fmt.Sprintf("reading the %s of %s failed: %s", what, region, brief(err))
+		return none, fmt.Sprintf("reading the %s of %s failed: %s", what, subject, brief(err))
 	}
 	return value, ""
 }

@@ -60,6 +60,20 @@ func TestMarketIsReadOnceForARegion(t *testing.T) {
 	}
 }
 
+func TestAPlanReadsOnlyThePricesOfItsSizes(t *testing.T) {
+	t.Parallel()
+	cloud := acctest.Start(t)
+	client, extras := connect(t, cloud), azure.Extras{PricesOf: []string{"standard_e64DS_v5", "x' or 'a' eq 'a"}}
+	client.Market(t.Context(), azuresim.Region, extras)
+	m := client.Market(t.Context(), azuresim.Region, extras)
+	if diff := cmp.Diff(map[string]nodearray.Price{"standard_e64ds_v5": {Spot: 0.55, Regular: 4.6}}, m.Prices); diff != "" {
+		t.Errorf("%s: %s", m.NoPrices, diff)
+	}
+	if calls := len(cloud.Log.All().Of("ListPrices")); calls != 1 {
+		t.Errorf("%d calls of the price list, want 1", calls)
+	}
+}
+
 func TestAFailedPartLeavesTheOthers(t *testing.T) {
 	t.Parallel()
 	for _, kind := range []sim.FaultKind{sim.AccessDenied, sim.Conflict, sim.MalformedReply} {

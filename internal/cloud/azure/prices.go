@@ -35,7 +35,7 @@ func (i priceItem) isLinuxVM() bool {
 }
 
 // priceList reads the retail price list, which has no SDK client and needs no credentials.
-func (c *Client) priceList(ctx context.Context, region string) (map[string]nodearray.Price, error) {
+func (c *Client) priceList(ctx context.Context, region, size string) (map[string]nodearray.Price, error) {
 	type meter struct {
 		size string
 		spot bool
@@ -45,6 +45,9 @@ func (c *Client) priceList(ctx context.Context, region string) (map[string]nodea
 	options.Retry.MaxRetryDelay = 2 * time.Minute
 	pipeline := runtime.NewPipeline("retailprices", "v1.0.0", runtime.PipelineOptions{PerRetry: []policy.Policy{priceThrottle{}}}, &options)
 	filter := "serviceName eq 'Virtual Machines' and armRegionName eq '" + region + "' and priceType eq 'Consumption'"
+	if size != "" {
+		filter += " and armSkuName eq '" + size + "'"
+	}
 	next := c.prices.String() + "/api/retail/prices?api-version=2023-01-01-preview&$filter=" + url.PathEscape(filter)
 	latest := map[meter]priceItem{}
 	for seen := map[string]bool{}; next != "" && !seen[next]; {

@@ -27,7 +27,7 @@ func listPrices(t *testing.T, first http.HandlerFunc) (calls int, err error) {
 		t.Fatal(err)
 	}
 	client.options.Retry = policy.RetryOptions{MaxRetries: 1, RetryDelay: -1}
-	_, err = client.priceList(t.Context(), "westus2")
+	_, err = client.priceList(t.Context(), "westus2", "")
 	return calls, err
 }
 

@@ -180,7 +180,11 @@ func (r *nodearrayResource) facts(ctx context.Context, plan, state *nodearrayMod
 			if err != nil {
 				return nodearray.Unavailable(err.Error())
 			}
-			return client.Market(ctx, region, azure.Extras{Prices: facts.Spec.MaxPrice != nodearray.NoPriceCap})
+			var extras azure.Extras
+			if facts.Spec.MaxPrice != nodearray.NoPriceCap {
+				extras.PricesOf = facts.Spec.MachineTypes
+			}
+			return client.Market(ctx, region, extras)
 		}
 	}
 	return facts

@@ -240,7 +240,11 @@ type priceItem struct {
 // prices lists Windows and Low Priority rows too, which a client must not take for Spot.
 func (s *Subscription) prices(r *http.Request, _ []byte, _ string) sim.Reply {
 	var rows []priceItem
-	for _, size := range sizesIf(r.URL.Query().Get("$filter"), "armRegionName eq '"+Region+"'") {
+	filter := r.URL.Query().Get("$filter")
+	for _, size := range sizesIf(filter, "armRegionName eq '"+Region+"'") {
+		if strings.Contains(filter, "armSkuName") && !strings.Contains(filter, "armSkuName eq '"+size.Name+"'") {
+			continue
+		}
 		add := func(meter, product string, price float64) {
 			rows = append(rows, priceItem{size.Name, size.Name + meter, "Virtual Machines" + product, "Consumption", price, "2026-01-01T00:00:00Z"})
 		}
