@@ -55,6 +55,9 @@ func (c *Client) Delete(ctx context.Context, cluster string, template *cctemplat
 		return deleted, err
 	}
 	removed, err := c.removeIfOurs(ctx, cluster, definition)
+	if !removed && err == nil && needsTheUser(deleted.Obstacle) {
+		return deleted, fmt.Errorf("its nodes are terminated, but it can be neither removed nor disabled: %w", deleted.Obstacle)
+	}
 	if !removed {
 		return deleted, err
 	}
@@ -64,6 +67,11 @@ func (c *Client) Delete(ctx context.Context, cluster string, template *cctemplat
 	}
 	deleted.Fate, deleted.Obstacle = Removed, nil
 	return deleted, err
+}
+
+// needsTheUser reports whether a right or a secret is lacking. A server that removes the definition needs neither.
+func needsTheUser(err error) bool {
+	return errors.Is(err, nodearray.ErrParameters) || refusedWith(err, http.StatusForbidden)
 }
 
 // disable imports the array with no room for a node. It fails only where trying again could help.
@@ -113,6 +121,7 @@ func (c *Client) disable(ctx context.Context, cluster string, template *cctempla
 		}
 	case harm != nil, refusedWith(err, http.StatusBadRequest, http.StatusUnprocessableEntity):
 		// The template is the one in state, which a destroy cannot edit.
+	case needsTheUser(err):
 	default:
 		return deleted, err
 	}

@@ -43,6 +43,34 @@ func TestADestroyThatCannotDisableDoesNotChaseTheAutoscaler(t *testing.T) {
 	})
 }
 
+func TestADestroyThatMayNotImportFailsOnlyIfTheArrayStays(t *testing.T) {
+	for mention, hinder := range map[string]func(*site){
+		"403": func(s *site) {
+			s.cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: "Query", Times: sim.Always})
+		},
+		"secret_parameters": func(s *site) { s.cloud.Behaviours.Set(cyclesim.MasksPasswords, true) },
+	} {
+		bothWays(t, mention, func(t *testing.T, preset sim.Preset) {
+			s := newSiteFrom(t, preset, cyclesim.Template, "{}")
+			s.put(write{spec: spot("a"), config: s.text}, "")
+			s.change("a", cyclesim.Change{Launch: 2})
+			hinder(s)
+			deleted, err := s.destroy(connect(t, basic(s.cloud.URL)), spot("a"), s.text)
+			if s.cloud.Behaviours.On(cyclesim.RemovesDefinitions) {
+				if err != nil || deleted.Fate != cyclecloud.Removed {
+					t.Errorf("the destroy gave %+v, %v", deleted, err)
+				}
+			} else if err == nil || !strings.Contains(err.Error(), mention) {
+				t.Errorf("error = %v", err)
+			}
+			s.cloud.Faults.Clear()
+			if deleted.Fate != cyclecloud.Removed {
+				s.expectDestroy(s.client(), spot("a"), s.text)
+			}
+		})
+	}
+}
+
 func TestAKeepAliveNodeStopsADestroyUntilItIsCleared(t *testing.T) {
 	bothWays(t, "", func(t *testing.T, preset sim.Preset) {
 		s := newSite(t, preset)

@@ -3,6 +3,7 @@ package nodearray
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -34,14 +35,17 @@ func (p Parameter) Secret() bool { return isPassword(p.Type) || isSecretName(p.N
 
 func isSecretName(name string) bool { return secretNamePattern.MatchString(name) }
 
+// ErrParameters says that the server shows too little of its parameters for any import.
+var ErrParameters = errors.New("the cluster's parameters cannot be sent again")
+
 // overlay returns the parameters to send with an import: the live ones, with
 // masked secrets supplied and the user's own on top. An import resets any
 // parameter left out, so it fails when the live ones cannot be trusted.
 func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[string]string) (Parameters, error) {
 	declared := template.Parameters()
 	if len(p) == 0 && len(declared) > 0 {
-		return nil, fmt.Errorf("the server lists no parameters though the template declares %d, and an import would reset them; "+
-			"the user may lack the right to read them, or the cluster may take them from a parent", len(declared))
+		return nil, fmt.Errorf("%w: the server lists no parameters though the template declares %d, and an import would reset them; "+
+			"the user may lack the right to read them, or the cluster may take them from a parent", ErrParameters, len(declared))
 	}
 	merged := p.withSecrets(declared, secrets)
 	for name, text := range chosen {
@@ -61,8 +65,8 @@ func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[s
 	}
 	if len(masked) > 0 {
 		slices.Sort(masked)
-		return nil, fmt.Errorf("the server masks %s, and an import would overwrite the real value with the mask; "+
-			"give each in the provider's cyclecloud.secret_parameters", strings.Join(masked, ", "))
+		return nil, fmt.Errorf("%w: the server masks %s, and an import would overwrite the real value with the mask; "+
+			"give each in the provider's cyclecloud.secret_parameters", ErrParameters, strings.Join(masked, ", "))
 	}
 	return merged, nil
 }
