@@ -117,6 +117,7 @@ func TestNoWriteReachesTheSchedulersDisksWithoutAnError(t *testing.T) {
 			s.put(write{spec: a, state: s.text, config: s.edited(edits...)}, fixedNodes, "scheduler: Volumes.shared.")
 		}
 		s.put(write{spec: a, state: s.text, config: s.edited("node scheduler", "node server")}, changes+", "+fixedNodes)
+		s.put(write{spec: a, state: s.text, config: s.edited("node scheduler]]", "node scheduler]]\nAbstract = true")}, changes+", "+fixedNodes)
 		smaller := s.edited("Size = 100", "Size = 2")
 		s.put(write{spec: spot("b"), config: smaller}, stale, "Size is 100 on the server and 2")
 		s.put(write{spec: spot("b"), config: smaller, checks: rule.Checks{"template-stale": rule.Off}}, fixedNodes)
@@ -128,6 +129,29 @@ func TestNoWriteReachesTheSchedulersDisksWithoutAnError(t *testing.T) {
 		s.put(write{spec: a, state: s.text, config: smaller, checks: rule.Checks{"template-fixed-nodes": rule.Warning}}, "warning template-fixed-nodes")
 		s.put(write{spec: a, state: smaller, config: smaller}, "")
 	})
+}
+
+func TestATemplateThatLacksAFixedNodeWithData(t *testing.T) {
+	for persistent, want := range map[string]string{"true": stale, "false": "warning template-stale"} {
+		bothWays(t, persistent, func(t *testing.T, preset sim.Preset) {
+			s := newSite(t, preset)
+			s.importOutside(s.edited("[parameters ", "[[node filer]]\n[[[volume home]]]\nPersistent = "+persistent+"\n[parameters "))
+			s.put(write{spec: spot("a"), config: s.text}, want, "filer: is only on the server")
+			if want == stale {
+				s.put(write{spec: spot("a"), config: s.text, checks: rule.Checks{"template-stale": rule.Off}}, fixedNodes, "filer: Volumes.home.Persistent")
+				s.put(write{spec: spot("a"), config: s.text, checks: rule.Checks{"template-stale": rule.Off, "template-fixed-nodes": rule.Off}}, "")
+			}
+			s.put(write{spec: spot("b"), config: s.text}, "")
+		})
+	}
+}
+
+func TestTheDisksOfANodeThatOnlyAnExpressionMakesConcrete(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, sim.AllOff)
+	s.text = s.edited("node scheduler]]", "node scheduler]]\nAbstract = $WithLogin")
+	s.put(write{spec: spot("a"), config: s.text}, "")
+	s.put(write{spec: spot("a"), state: s.text, config: s.text, parameters: map[string]string{"Storage": "External"}}, fixedNodes)
 }
 
 func TestAServerThatShowsTooLittleIsSaid(t *testing.T) {

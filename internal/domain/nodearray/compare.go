@@ -142,10 +142,24 @@ func (r rendering) compare(status *Status, except string) comparison {
 			// An import is reported to keep what its template lacks, so this may be a leftover.
 			if _, defined := r.cluster.Node(live.Name); !defined && live.Owner() == "" && !strings.EqualFold(live.Name, except) {
 				whole(live.Name, "is only on the server", true)
+				if kind.fixed {
+					c.addLostVolumes(live)
+				}
 			}
 		}
 	}
 	return c
+}
+
+// addLostVolumes notes the data of a fixed node that the template lacks. That an import keeps such a node is unconfirmed.
+func (c *comparison) addLostVolumes(live Array) {
+	for _, attribute := range live.Record.Under(cctemplate.VolumePrefix) {
+		if strings.HasSuffix(strings.ToLower(attribute.Key), ".persistent") && !attribute.Value.Is(false) && !attribute.Value.Empty() {
+			c.differences = append(c.differences, difference{
+				node: live.Name, fixed: true, key: attribute.Key, live: attribute.Value, text: attribute.Key + " is only on the server",
+			})
+		}
+	}
 }
 
 // A view says which parts the records of one kind show. Only then does a missing key mean that there is none.

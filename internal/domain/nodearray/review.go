@@ -112,6 +112,10 @@ func (d *Draft) edits(previous rendering, changed []string) []effect {
 	}
 	effects := d.editsOf(difference{node: "[cluster]"}, header(previous), header(d.next), changed)
 	fixed := slices.Concat(d.Cluster.FixedNames(), previous.cluster.FixedNames())
+	for _, live := range d.before.fixed() {
+		// A template can leave it to an expression whether a section is abstract.
+		fixed = append(fixed, live.Name)
+	}
 	var done []string
 	for _, name := range slices.Concat(fixed, d.Cluster.ArrayNames(), previous.cluster.ArrayNames()) {
 		live, exists := d.liveNode(name)
@@ -123,7 +127,7 @@ func (d *Draft) edits(previous rendering, changed []string) []effect {
 		now, err := d.next.node(name)
 		subject := difference{node: name, fixed: containsFold(fixed, name)}
 		switch {
-		case err != nil && oldErr == nil:
+		case oldErr == nil && (err != nil || becomesAbstract(name, previous.cluster, d.Cluster)):
 			subject.text = "leaves the template, which is reported not to delete it"
 			effects = append(effects, effect{difference: subject})
 			onVolumes := slices.DeleteFunc(d.editsOf(subject, old, renderedNode{}, nil), func(e effect) bool { return !e.onVolume() })
@@ -136,6 +140,14 @@ func (d *Draft) edits(previous rendering, changed []string) []effect {
 		}
 	}
 	return effects
+}
+
+// becomesAbstract reports whether a section is sure to create a node or an array in one template, and not in the next.
+func becomesAbstract(name string, previous, next *cctemplate.Cluster) bool {
+	creates := func(c *cctemplate.Cluster) bool {
+		return containsFold(slices.Concat(c.FixedNames(), c.ArrayNames()), name)
+	}
+	return creates(previous) && !creates(next)
 }
 
 func (d *Draft) liveNode(name string) (Array, bool) {
