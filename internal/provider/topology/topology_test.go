@@ -57,12 +57,15 @@ func TestInstanceType(t *testing.T) {
 	cloud.AWS.AddInstanceType(awssim.InstanceType{Name: "p9.48xlarge", VCPUs: 192, Cores: 96, MemoryGiB: 2048, GPUs: 8, GPUModel: "X1"})
 	runner := acctest.NewRunner(t).Write(cloud.ConfigWith(acctest.Provider{Arguments: `hardware = { "p5e.48xlarge" = { numa_nodes = 2 } }`}, `
 		data "hpc_instance_type" "each" {
-		  count         = 4
-		  instance_type = ["hpc7a.96xlarge", "p5e.48xlarge", "p9.48xlarge", "standard_f72s_v2"][count.index]
+		  count         = 5
+		  instance_type = ["hpc7a.96xlarge", "p5e.48xlarge", "p9.48xlarge", "standard_f72s_v2", "Standard_ND96isr_H100_v5"][count.index]
 		}
 		output "got" { value = [for t in data.hpc_instance_type.each : jsonencode([t.cores, t.numa_nodes, t.gpus, t.source])] }`))
 	runner.Apply().Quiet()
-	expectOutput(t, runner, []string{`[192,2,0,"moto+sparecores"]`, `[96,2,8,"hardware+moto"]`, `[96,null,8,"ec2"]`, `[36,2,null,"sparecores"]`})
+	expectOutput(t, runner, []string{
+		`[192,2,0,"moto+sparecores"]`, `[96,2,8,"hardware+moto"]`, `[96,null,8,"ec2"]`,
+		`[36,2,0,"sparecores+k8s-autoscaler"]`, `[96,2,8,"k8s-autoscaler+azhpc-checks+azhpc-images+name"]`,
+	})
 	if calls := cloud.Log.All(); len(calls) != 1 {
 		t.Errorf("EC2 is for the one type that the table lacks, but the calls were %v", calls.Operations())
 	}
