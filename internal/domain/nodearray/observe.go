@@ -135,6 +135,7 @@ func (s *Spec) absorb(key string, value cctemplate.Value) bool {
 	case queue.partition:
 		s.Partition = cmp.Or(value.String(), s.Name)
 	case queue.tightlyCoupled:
+		// The autoscaler takes a missing slurm.hpc for true, and released states hold it so.
 		s.TightlyCoupled = value.Is(true) || s.Scheduler == Slurm && value.Empty()
 	default:
 		return false

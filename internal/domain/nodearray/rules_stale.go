@@ -125,7 +125,7 @@ func (d *Draft) checkEffects(effects []effect, report *rule.Report) {
 	case severity == rule.Error:
 		report.Add(templateFixedNodes.At(rule.Attr(at), "Writing nodearray %q would change the disks of a fixed node", name).
 			Because("%s\n\nCycleCloud can delete such a disk with its data, as it does when a cluster leaves the built-in NFS. "+
-				`Take the change back, or save the data and set checks = { "template-fixed-nodes" = "warning" } for one apply.`, lines(onFixed)))
+				"Take the change back, or save the data first and lower this rule for one apply.", lines(onFixed)))
 	case len(onFixed) > 0:
 		report.Add(templateFixedNodes.At(rule.Attr(at), "A parameter of nodearray %q changes a fixed node", name).As(rule.Warning).
 			Because("%s\n\nParameters belong to the whole cluster. A running node keeps its old values until it is started again.", lines(onFixed)))
