@@ -32,10 +32,14 @@ func TestSpotComesFirstAndRegularNodesTakeTheRest(t *testing.T) {
 	c := newCluster(t)
 	c.start(staticArray("steady") + staticArray("cheap"))
 	c.run("scontrol", "update", "PartitionName=cheap", "PriorityTier=2")
-	submit := func() string { return c.submit("true", "-p", "steady,cheap", "--exclusive", "--requeue") }
-	c.awaitJob(submit(), "CONFIGURING cheap-1", "State", "NodeList")
+	jobs := map[string]string{}
+	for _, want := range []string{"cheap-1", "cheap-2", "steady-1"} {
+		jobs[want] = c.submit("true", "-p", "steady,cheap", "--exclusive", "--requeue")
+		c.awaitJob(jobs[want], "CONFIGURING "+want, "State", "NodeList")
+	}
+	// A Spot node fails to start, and its job falls back too.
 	c.run("scontrol", "update", "NodeName=cheap-2", "State=DOWN", "Reason=no-capacity")
-	c.awaitJob(submit(), "CONFIGURING steady-1", "State", "NodeList")
+	c.awaitJob(jobs["cheap-2"], "CONFIGURING steady-2", "State", "NodeList")
 }
 
 func TestSlurmShowsWhatSlurmNodesSays(t *testing.T) {
