@@ -291,9 +291,9 @@ func TestEverySample(t *testing.T) {
 			if i < 0 {
 				t.Skipf("the template has no array that runs jobs among %q", arrays)
 			}
-			// LSF has no keys, so it stands for the schedulers that the provider does not know.
+			// Under a scheduler that the provider does not know, users leave the default.
 			spec := spot("added")
-			spec.Scheduler, spec.Extends, spec.ImageName = nodearray.LSF, bases[i:i+1], "ubuntu"
+			spec.Extends, spec.ImageName = bases[i:i+1], "ubuntu"
 			for _, scheduler := range nodearray.Schedulers {
 				if strings.Contains(s.text, string(scheduler)+":execute") {
 					spec.Scheduler = scheduler

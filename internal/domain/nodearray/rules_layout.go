@@ -61,8 +61,14 @@ func checkPartition(f Facts, record cctemplate.Record, report *rule.Report) {
 	// The stock template has two default partitions, so only an array that becomes one is told.
 	becomesDefault := record.Get(keySlurmDefault).Is(true) && !live.Record.Get(keySlurmDefault).Is(true)
 	var defaults []string
-	for _, other := range f.neighbours() {
-		checkNeighbour(f, record, other, report)
+	neighbours := f.neighbours()
+	// Slurm is the default, so it is also the scheduler of arrays in a cluster that runs one which the provider does not know.
+	runsSlurm := slices.ContainsFunc(neighbours, func(other Array) bool { return !f.manages(other) && hasSlurmKeys(other.Record) }) ||
+		len(record.Under(cctemplate.ClusterInitPrefix+"slurm:")) > 0
+	for _, other := range neighbours {
+		if !checkShared(s, record, other, report) && runsSlurm && !f.manages(other) {
+			checkNeighbour(s, other, report)
+		}
 		if other.Record.Get(keySlurmDefault).Is(true) {
 			defaults = append(defaults, other.Name)
 		}
@@ -92,17 +98,24 @@ func checkSizeCount(s Spec, record cctemplate.Record, report *rule.Report) {
 	}
 }
 
-func checkNeighbour(f Facts, record cctemplate.Record, other Array, report *rule.Report) {
-	s := f.Spec
+func hasSlurmKeys(record cctemplate.Record) bool {
+	return len(record.Under(cctemplate.ConfigurationPrefix+"slurm.")) > 0
+}
+
+// manages reports whether some resource writes the array, and so judges it.
+func (f Facts) manages(array Array) bool {
+	return array.Owner() != "" || f.Planned[strings.ToLower(array.Name)] != nil
+}
+
+// checkShared reports whether the two arrays have one partition or one first feature.
+func checkShared(s Spec, record cctemplate.Record, other Array, report *rule.Report) bool {
 	mine, dynamic := features(record)
 	theirs, otherDynamic := features(other.Record)
-	partition, hpc, sizes := other.Record.Get(keySlurmPartition), other.Record.Get(keySlurmHPC), other.Record.Get(keyMachineType).Strings()
+	partition := other.Record.Get(keySlurmPartition)
 	effect := "Slurm's autoscaler disables a static partition whose name is repeated, with only a log line."
 	if dynamic && otherDynamic {
 		effect = "Slurm's autoscaler then starts every node in just one of them, whatever their sizes and weights, and fails at that one's limit."
 	}
-	// An array that a resource manages is judged there.
-	unmanaged := other.Owner() == "" && f.Planned[strings.ToLower(other.Name)] == nil
 	switch {
 	case partition.Literal() && cmp.Or(partition.String(), other.Name) == s.Partition:
 		report.Add(nodearrayPartition.At(rule.Attr(argPartition), "Nodearrays %q and %q share partition %q", s.Name, other.Name, s.Partition).
@@ -111,10 +124,20 @@ func checkNeighbour(f Facts, record cctemplate.Record, other Array, report *rule
 	case len(mine) > 0 && len(theirs) > 0 && mine[0] == theirs[0]:
 		report.Add(nodearrayPartition.At(rule.Attr(argConfiguration), "Nodearrays %q and %q have the same first feature, %q", s.Name, other.Name, mine[0]).
 			Because(`%s Give this one its own, such as configuration = { "slurm.dynamic_feature" = %q }.`, effect, s.Name+"-nodes"))
-	case unmanaged && len(sizes) > 0 && hpc.Empty():
+	default:
+		return false
+	}
+	return true
+}
+
+// checkNeighbour finds another array whose own layout stops every partition.
+func checkNeighbour(s Spec, other Array, report *rule.Report) {
+	hpc, sizes := other.Record.Get(keySlurmHPC), other.Record.Get(keyMachineType).Strings()
+	switch {
+	case len(sizes) > 0 && hpc.Empty():
 		report.Add(nodearrayPartition.At(nil, "Nodearray %q cannot start nodes while %q lacks slurm.hpc", s.Name, other.Name).
 			Because("%s In the template, set slurm.hpc on %q, or slurm.autoscale = false if it runs no jobs.", stopsEveryPartition, other.Name))
-	case unmanaged && len(sizes) > 1 && hpc.Is(true):
+	case len(sizes) > 1 && hpc.Is(true):
 		report.Add(nodearrayPartition.At(nil, "Nodearray %q cannot start nodes while %q has slurm.hpc and several sizes", s.Name, other.Name).
 			Because("%s Give %q one size.", stopsEveryPartition, other.Name))
 	}

@@ -56,9 +56,12 @@ func TestLayout(t *testing.T) {
 		"MPI on two static sizes":  {func(f *Facts) { mpi(f, hb120, "Standard_HB176rs_v4") }, broken, "an array of its own"},
 		"MPI on one size":          {func(f *Facts) { mpi(f, hb120) }, "", ""},
 
-		"a neighbour without slurm.hpc":     {func(f *Facts) { withArray(f, "MachineType = a") }, broken, `"other" lacks slurm.hpc`},
-		"one that runs no jobs":             {func(f *Facts) { withArray(f, "MachineType = a\n[[[configuration]]]\nslurm.autoscale = false") }, "", ""},
-		"a neighbour with MPI on two":       {func(f *Facts) { withArray(f, "MachineType = a, b\n[[[configuration]]]\nslurm.hpc = true") }, broken, "one size"},
+		"a neighbour without slurm.hpc": {func(f *Facts) { withArray(f, "MachineType = a") }, broken, `"other" lacks slurm.hpc`},
+		"one that runs no jobs":         {func(f *Facts) { withArray(f, "MachineType = a\n[[[configuration]]]\nslurm.autoscale = false") }, "", ""},
+		"a neighbour with MPI on two":   {func(f *Facts) { withArray(f, "MachineType = a, b\n[[[configuration]]]\nslurm.hpc = true") }, broken, "one size"},
+		"a cluster without Slurm": {func(f *Facts) {
+			f.Template, f.Live, f.Offline = template(t, "slurm", "other", "[parameters P]", "[[nodearray other]]\nMachineType = a\n[parameters P]"), nil, true
+		}, "", ""},
 		"a neighbour that the import mends": {func(f *Facts) { delete(f.Live.Status.Arrays[0].Record, "configuration.slurm.hpc") }, "", ""},
 
 		"the only default": {func(f *Facts) { f.Spec.Configuration = map[string]string{"slurm.default_partition": "true"} }, "", ""},
