@@ -8,21 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func onlyCluster(t *testing.T, text string) *Cluster {
-	t.Helper()
-	template, err := Parse(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	cluster, err := template.Cluster("")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return cluster
-}
-
 func TestClusterInitGoesByProjectAndSpec(t *testing.T) {
-	written := mustResolve(t, onlyCluster(t, `[cluster c]
+	written := mustResolve(t, mustCluster(t, `[cluster c]
 [[node defaults]]
 [[[cluster-init cyclecloud/slurm:default:4.0.1]]]
 [[node a]]
@@ -59,7 +46,7 @@ func TestAmendKeepsEveryOtherLine(t *testing.T) {
 		"[[[configuration slurm]]]\nrole = x\n\n        [[[configuration]]]\n        slurm.hpc = false\n[[nodearray b]]\nMaxCount = 3"
 	settings := []Attribute{{"MaxCount", NumberOf(7)}, {"Configuration.slurm.hpc", BoolOf(false)}}
 	for _, newline := range []string{"\n", "\r\n"} {
-		cluster := onlyCluster(t, strings.ReplaceAll(before, "\n", newline))
+		cluster := mustCluster(t, strings.ReplaceAll(before, "\n", newline))
 		// A second amendment finds the lines of the first.
 		for range 2 {
 			amended, err := cluster.Amend("a", settings)
@@ -72,7 +59,7 @@ func TestAmendKeepsEveryOtherLine(t *testing.T) {
 			cluster = amended
 		}
 	}
-	if _, err := onlyCluster(t, before).Amend("a", []Attribute{{"Note", TextOf("x\n[[node defaults]]")}}); err == nil {
+	if _, err := mustCluster(t, before).Amend("a", []Attribute{{"Note", TextOf("x\n[[node defaults]]")}}); err == nil {
 		t.Error("a value started a section")
 	}
 }
