@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,10 +21,18 @@ import (
 )
 
 // Extras chooses the parts of a Market that not every caller needs.
-type Extras struct{ Prices, Evictions bool }
+type Extras struct {
+	// Prices reads the region's whole price list, which has many pages and throttles. PricesOf reads those of some sizes instead.
+	Prices    bool
+	PricesOf  []string
+	Evictions bool
+}
 
-// A region's name goes into queries, so nothing else may pass for one.
-var regionPattern = regexp.MustCompile(`^[a-z0-9]+$`)
+// The names of regions and sizes go into queries, so nothing else may pass for one.
+var (
+	regionPattern = regexp.MustCompile(`^[a-z0-9]+$`)
+	sizePattern   = regexp.MustCompile(`^[\w-]+$`)
+)
 
 // Market reads a region, given as "westus2" or "West US 2". A part that fails is left out, with the reason.
 func (c *Client) Market(ctx context.Context, region string, extras Extras) nodearray.Market {
@@ -34,28 +43,58 @@ func (c *Client) Market(ctx context.Context, region string, extras Extras) nodea
 	var m nodearray.Market
 	var reads sync.WaitGroup
 	reads.Go(func() { m.Sizes, m.NoSizes = read(ctx, &c.sizeCache, "VM sizes", name, c.sizes) })
-	reads.Go(func() { m.Quota, m.NoQuota = read(ctx, &c.quotaCache, "Spot quota", name, c.quota) })
+	reads.Go(func() { m.Quotas, m.NoQuota = read(ctx, &c.quotaCache, "quotas", name, c.quotas) })
 	if extras.Prices {
-		reads.Go(func() { m.Prices, m.NoPrices = read(ctx, &c.priceCache, "prices", name, c.priceList) })
+		reads.Go(func() { m.Prices, m.NoPrices = c.readPrices(ctx, name, "") })
 	}
 	if extras.Evictions {
 		reads.Go(func() { m.Evictions, m.NoEvictions = read(ctx, &c.evictionCache, "eviction rates", name, c.evictions) })
 	}
 	reads.Wait()
+	if len(extras.PricesOf) > 0 {
+		m.Prices, m.NoPrices = c.pricesOf(ctx, name, extras.PricesOf, m.Sizes)
+	}
 	return m
 }
 
-func read[V any](ctx context.Context, cache *perrun.Cache[string, V], what, region string, fetch func(context.Context, string) (V, error)) (V, string) {
+// pricesOf spells each size as the region lists it, since the price list's filter minds letter case.
+func (c *Client) pricesOf(ctx context.Context, region string, sizes []string, listed map[string]nodearray.Size) (map[string]nodearray.Price, string) {
+	prices := map[string]nodearray.Price{}
+	for _, size := range sizes {
+		if !sizePattern.MatchString(size) {
+			continue
+		}
+		found, failure := c.readPrices(ctx, region, cmp.Or(listed[strings.ToLower(size)].Name, size))
+		if failure != "" {
+			return nil, failure
+		}
+		maps.Copy(prices, found)
+	}
+	return prices, ""
+}
+
+// readPrices reads those of one size or, without a name, of all.
+func (c *Client) readPrices(ctx context.Context, region, size string) (map[string]nodearray.Price, string) {
+	subject := region
+	if size != "" {
+		subject = size + " in " + region
+	}
+	return read(ctx, &c.priceCache, "prices", subject, func(ctx context.Context, _ string) (map[string]nodearray.Price, error) {
+		return c.priceList(ctx, region, size)
+	})
+}
+
+func read[V any](ctx context.Context, cache *perrun.Cache[string, V], what, subject string, fetch func(context.Context, string) (V, error)) (V, string) {
 	const patience = 3 * time.Minute
-	value, err := cache.Get(ctx, region, func(ctx context.Context) (V, error) {
-		tflog.Info(ctx, fmt.Sprintf("Azure: reading the %s of %s", what, region))
+	value, err := cache.Get(ctx, subject, func(ctx context.Context) (V, error) {
+		tflog.Info(ctx, fmt.Sprintf("Azure: reading the %s of %s", what, subject))
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		return fetch(ctx, region)
+		return fetch(ctx, subject)
 	})
 	if err != nil {
 		var none V
-		return none, fmt.Sprintf("reading the %s of %s failed: %s", what, region, brief(err))
+		return none, fmt.Sprintf("reading the %s of %s failed: %s", what, subject, brief(err))
 	}
 	return value, ""
 }
@@ -99,6 +138,7 @@ func sizeOf(sku armcompute.ResourceSKU) nodearray.Size {
 	}
 	size := nodearray.Size{
 		Name:         valueOf(sku.Name),
+		Family:       valueOf(sku.Family),
 		VCPUs:        int(number("vCPUs")),
 		UsableVCPUs:  int(cmp.Or(number("vCPUsAvailable"), number("vCPUs"))),
 		VCPUsPerCore: int(number("vCPUsPerCore")),
@@ -122,7 +162,7 @@ func sizeOf(sku armcompute.ResourceSKU) nodearray.Size {
 	return size
 }
 
-func (c *Client) quota(ctx context.Context, region string) (*nodearray.Quota, error) {
+func (c *Client) quotas(ctx context.Context, region string) (map[string]nodearray.Quota, error) {
 	credential, err := c.managerCredential()
 	if err != nil {
 		return nil, err
@@ -131,18 +171,23 @@ func (c *Client) quota(ctx context.Context, region string) (*nodearray.Quota, er
 	if err != nil {
 		return nil, err
 	}
+	quotas := map[string]nodearray.Quota{}
 	for pager := client.NewListPager(region, nil); pager.More(); {
 		page, err := pager.NextPage(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, usage := range values(page.Value) {
-			if strings.EqualFold(valueOf(valueOf(usage.Name).Value), "lowPriorityCores") && usage.Limit != nil {
-				return &nodearray.Quota{Limit: *usage.Limit, Used: int64(valueOf(usage.CurrentValue))}, nil
+			if usage.Limit != nil {
+				name := strings.ToLower(valueOf(valueOf(usage.Name).Value))
+				quotas[name] = nodearray.Quota{Limit: *usage.Limit, Used: int64(valueOf(usage.CurrentValue))}
 			}
 		}
 	}
-	return nil, errors.New("the usage list has no lowPriorityCores")
+	if _, listed := quotas[nodearray.SpotPool]; !listed {
+		return nil, errors.New("the usage list has no lowPriorityCores")
+	}
+	return quotas, nil
 }
 
 func valueOf[T any](pointer *T) T {

@@ -3,6 +3,7 @@ package nodearray
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -34,31 +35,19 @@ func (p Parameter) Secret() bool { return isPassword(p.Type) || isSecretName(p.N
 
 func isSecretName(name string) bool { return secretNamePattern.MatchString(name) }
 
+// ErrParameters says that the server shows too little of its parameters for any import.
+var ErrParameters = errors.New("the cluster's parameters cannot be sent again")
+
 // overlay returns the parameters to send with an import: the live ones, with
 // masked secrets supplied and the user's own on top. An import resets any
 // parameter left out, so it fails when the live ones cannot be trusted.
 func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[string]string) (Parameters, error) {
 	declared := template.Parameters()
 	if len(p) == 0 && len(declared) > 0 {
-		return nil, fmt.Errorf("the server lists no parameters though the template declares %d, and an import would reset them; "+
-			"the user may lack the right to read them, or the cluster may take them from a parent", len(declared))
+		return nil, fmt.Errorf("%w: the server lists no parameters though the template declares %d, and an import would reset them; "+
+			"the user may lack the right to read them, or the cluster may take them from a parent", ErrParameters, len(declared))
 	}
-	merged := Parameters{}
-	for key, parameter := range p {
-		if isPassword(declared[key].Type) {
-			parameter.Type = declared[key].Type
-		}
-		merged.Add(parameter)
-	}
-	for name, secret := range secrets {
-		key := strings.ToLower(name)
-		parameter, isLive := merged[key]
-		_, isDeclared := declared[key]
-		// A secret that can be read is never replaced.
-		if live := cctemplate.FromJSON(parameter.Value); (isLive || isDeclared) && (live.Empty() || live.Masked()) {
-			merged.Add(Parameter{Name: cmp.Or(parameter.Name, declared[key].Name), Type: "Password", Value: jsonText(secret)})
-		}
-	}
+	merged := p.withSecrets(declared, secrets)
 	for name, text := range chosen {
 		key := strings.ToLower(name)
 		parameter := merged[key]
@@ -76,10 +65,31 @@ func (p Parameters) overlay(template *cctemplate.Template, chosen, secrets map[s
 	}
 	if len(masked) > 0 {
 		slices.Sort(masked)
-		return nil, fmt.Errorf("the server masks %s, and an import would overwrite the real value with the mask; "+
-			"give each in the provider's cyclecloud.secret_parameters", strings.Join(masked, ", "))
+		return nil, fmt.Errorf("%w: the server masks %s, and an import would overwrite the real value with the mask; "+
+			"give each in the provider's cyclecloud.secret_parameters", ErrParameters, strings.Join(masked, ", "))
 	}
 	return merged, nil
+}
+
+// withSecrets returns a copy in which the user's secrets stand for those that the server does not show.
+func (p Parameters) withSecrets(declared map[string]cctemplate.Parameter, secrets map[string]string) Parameters {
+	merged := Parameters{}
+	for key, parameter := range p {
+		if isPassword(declared[key].Type) {
+			parameter.Type = declared[key].Type
+		}
+		merged.Add(parameter)
+	}
+	for name, secret := range secrets {
+		key := strings.ToLower(name)
+		parameter, isLive := merged[key]
+		_, isDeclared := declared[key]
+		// A secret that can be read is never replaced.
+		if live := cctemplate.FromJSON(parameter.Value); (isLive || isDeclared) && (live.Empty() || live.Masked()) {
+			merged.Add(Parameter{Name: cmp.Or(parameter.Name, declared[key].Name), Type: "Password", Value: jsonText(secret)})
+		}
+	}
+	return merged
 }
 
 // changedBy names the user's parameters that differ from the live ones.

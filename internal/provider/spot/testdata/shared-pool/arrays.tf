@@ -17,3 +17,17 @@ resource "hpc_spot_nodearray" "pool" {
   partition     = "pool"
   configuration = { "slurm.dynamic_feature" = "pool" }
 }
+
+resource "hpc_spot_nodearray" "other" {
+  for_each = toset(["gridengine", "pbspro"])
+
+  cluster          = "research"
+  cluster_template = file("${path.module}/slurm.txt")
+
+  name          = each.key
+  scheduler     = each.key
+  extends       = ["htc"]
+  machine_types = ["Standard_F2s_v2"]
+  max_count     = 5
+  checks        = { "nodearray-base" = "off" }
+}
