@@ -15,10 +15,17 @@ import (
 type record struct {
 	Job
 	nodeList string
-	// elapsed is in seconds, or -1 when not known.
-	elapsed int64
+	// elapsed and suspended are in seconds, or -1 when not known.
+	elapsed, suspended int64
+	startZone, endZone zone
 	// active is false when the row's state says that the job is over.
-	active bool
+	active   bool
+	hasState bool
+}
+
+func (r *record) setState(states ...string) {
+	r.active, r.NodeFail = slices.ContainsFunc(states, isActive), slices.ContainsFunc(states, isNodeFail)
+	r.hasState = len(states) > 0 && states[0] != ""
 }
 
 // builder collects records into an Export.
@@ -53,12 +60,16 @@ func (b *builder) add(r record) error {
 	if r.nodeList == "" && r.Start != 0 && r.End > r.Start && r.CPUs > 0 {
 		return fmt.Errorf("job %.40s ran, but its node list is empty", r.ID)
 	}
-	if hasNodes(r.nodeList) && r.Start != 0 {
-		if !r.settleEnd() {
+	b.export.HasStates = b.export.HasStates || r.hasState
+	if hasNodes(r.nodeList) && (r.Start != 0 || r.elapsed > 0) {
+		usable, err := r.settleEnd()
+		if err != nil {
+			return err
+		}
+		if !usable {
 			b.skip(SkipBadTimes, r.ID)
 			return nil
 		}
-		var err error
 		if r.Nodes, err = b.nodes(r.nodeList); err != nil {
 			return err
 		}
@@ -80,23 +91,6 @@ func (b *builder) add(r record) error {
 
 func hasNodes(nodeList string) bool {
 	return !isUnset(nodeList) && !strings.EqualFold(nodeList, "None assigned")
-}
-
-// settleEnd mends what it can, and reports whether the times are of use.
-func (r *record) settleEnd() bool {
-	const clockChange = 3600
-	if r.End == 0 {
-		r.Running = r.active
-		if r.elapsed >= 0 {
-			r.End = r.Start + r.elapsed
-		}
-		return r.Running || r.elapsed >= 0
-	}
-	// Local times jump with daylight saving time; Elapsed does not.
-	if off := r.End - r.Start - r.elapsed; r.elapsed >= 0 && (off == clockChange || off == -clockChange) {
-		r.End = r.Start + r.elapsed
-	}
-	return r.End >= r.Start
 }
 
 func (b *builder) nodes(list string) ([]int32, error) {

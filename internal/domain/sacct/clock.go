@@ -3,6 +3,7 @@ package sacct
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -53,43 +54,73 @@ type clock struct {
 	doubt       error
 }
 
-// parse returns a Unix time, or 0 for none.
-func (c *clock) parse(text string) (int64, error) {
-	if isUnset(text) || text == "0" {
-		return 0, nil
-	}
-	seconds, err := c.parseAnyForm(text)
-	if err == nil && (seconds < earliestTime || seconds > latestTime) {
-		return 0, errTime
-	}
-	return seconds, err
+// zone is what a time says of its offset from UTC: one of the two below, or an abbreviation such as EST.
+type zone string
+
+const (
+	zoneUnstated zone = "no zone"
+	zoneExact    zone = "a known offset"
+)
+
+// moment is a Unix time, or 0 for none. Unless its zone is exact, it is a clock's reading taken as UTC.
+type moment struct {
+	unix int64
+	zone zone
 }
 
-func (c *clock) parseAnyForm(text string) (int64, error) {
+// isMarker is true of Slurm's NO_VAL and INFINITE, which as times fall in the year 2106.
+func isMarker(seconds int64) bool { return seconds == math.MaxUint32 || seconds == math.MaxUint32-1 }
+
+func (c *clock) parse(text string) (moment, error) {
+	if isUnset(text) || text == "0" {
+		return moment{}, nil
+	}
+	at, err := c.parseAnyForm(text)
+	switch {
+	case err != nil || isMarker(at.unix):
+		return moment{}, err
+	case at.unix < earliestTime || at.unix > latestTime:
+		return moment{}, errTime
+	}
+	return at, nil
+}
+
+func (c *clock) parseAnyForm(text string) (moment, error) {
 	if t, err := time.Parse(time.RFC3339, text+"Z"); err == nil {
-		return t.Unix(), nil
+		return moment{t.Unix(), zoneUnstated}, nil
 	}
 	if seconds, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64); err == nil && seconds <= latestTime {
-		return seconds, nil
+		return moment{seconds, zoneExact}, nil
 	}
 	if parts := dayAndMonth.FindStringSubmatch(text); parts != nil {
 		var err error
 		if text, err = c.yearFirst(parts); err != nil {
-			return 0, err
+			return moment{}, err
 		}
 	}
 	text = strings.Join(strings.Fields(text), " ")
 	// In UTC, since time.Parse would read a zone's abbreviation by the zone of whoever runs the plan.
 	if t, err := time.ParseInLocation(c.layout, text, time.UTC); err == nil {
-		return t.Unix(), nil
+		return momentOf(t, c.layout), nil
 	}
 	for _, layout := range layouts {
 		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
 			c.layout = layout
-			return t.Unix(), nil
+			return momentOf(t, layout), nil
 		}
 	}
-	return 0, errTime
+	return moment{}, errTime
+}
+
+func momentOf(t time.Time, layout string) moment {
+	name, _ := t.Zone()
+	switch {
+	case strings.Contains(layout, "MST") && name != "UTC":
+		return moment{t.Unix(), zone(name)}
+	case strings.Contains(layout, "07") || strings.Contains(layout, "MST") || strings.HasSuffix(layout, "UTC"):
+		return moment{t.Unix(), zoneExact}
+	}
+	return moment{t.Unix(), zoneUnstated}
 }
 
 // yearFirst rewrites a match of dayAndMonth, and notes what it shows of the file's order.

@@ -16,7 +16,7 @@ const (
 
 // Command makes an export with every column that is of use.
 const Command = "TZ=UTC SLURM_TIME_FORMAT=standard sacct -a -X -D -P --noconvert -S now-30days -E now " +
-	"-o JobID,Partition,State,Submit,Start,End,Elapsed,Timelimit,AllocTRES,NodeList"
+	"-o JobID,Partition,State,Submit,Start,End,Elapsed,Suspended,Timelimit,ReqTRES,AllocTRES,NodeList"
 
 // Job is one run of a job. A requeued job has one for each time it started.
 type Job struct {
@@ -25,14 +25,20 @@ type Job struct {
 	Submit, Start, End int64
 	// Limit is walltime.Unlimited when there is none or it is not known.
 	Limit time.Duration
-	// CPUs, GPUs and MemoryMiB are totals over the job's nodes.
-	CPUs, GPUs, MemoryMiB int64
-	Partition             string
+	// Size is what the job was given. Asked is what it asked for, or zero when not known.
+	Size
+	Asked     Size
+	Partition string
 	// Nodes are sorted indexes into Export.Nodes. There are none if the job never ran.
 	Nodes []int32
 	// Running is set when End is only as far as the export reaches.
 	Running bool
+	// NodeFail is set when Slurm ended the run because a node failed, or did not boot.
+	NodeFail bool
 }
+
+// Size is a total over a job's nodes.
+type Size struct{ CPUs, GPUs, MemoryMiB int64 }
 
 // Ran reports whether the job was given nodes.
 func (j *Job) Ran() bool { return len(j.Nodes) > 0 }
@@ -44,6 +50,8 @@ type Export struct {
 	// Nodes are the names, sorted.
 	Nodes   []string
 	Skipped map[SkipReason]Skip
+	// HasStates is false when no row says how its job ended.
+	HasStates bool
 }
 
 // SkipReason says why a row gave no job. Its values are public.

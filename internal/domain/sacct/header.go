@@ -21,8 +21,10 @@ const (
 	colEnd
 	colElapsed
 	colElapsedRaw
+	colSuspended
 	colTimelimit
 	colTimelimitRaw
+	colReqTRES
 	colAllocTRES
 	colNCPUS
 	colAllocCPUS
@@ -31,8 +33,8 @@ const (
 )
 
 var columnNames = [columnCount]string{
-	"JobID", "JobIDRaw", "Partition", "State", "Submit", "Start", "End", "Elapsed", "ElapsedRaw",
-	"Timelimit", "TimelimitRaw", "AllocTRES", "NCPUS", "AllocCPUS", "NodeList",
+	"JobID", "JobIDRaw", "Partition", "State", "Submit", "Start", "End", "Elapsed", "ElapsedRaw", "Suspended",
+	"Timelimit", "TimelimitRaw", "ReqTRES", "AllocTRES", "NCPUS", "AllocCPUS", "NodeList",
 }
 
 // required lists the facts that a table must have, each by the columns that can give it.

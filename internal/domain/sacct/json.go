@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
@@ -22,21 +21,40 @@ type jsonJob struct {
 		Start      jsonNumber  `json:"start"`
 		End        jsonNumber  `json:"end"`
 		Elapsed    *jsonNumber `json:"elapsed"`
+		Suspended  jsonNumber  `json:"suspended"`
 		Limit      jsonNumber  `json:"limit"`
 	} `json:"time"`
 	State struct {
 		Current jsonStates `json:"current"`
 	} `json:"state"`
 	TRES struct {
-		Allocated []struct {
-			Type  string     `json:"type"`
-			Name  string     `json:"name"`
-			Count jsonNumber `json:"count"`
-		} `json:"allocated"`
+		Allocated jsonTRES `json:"allocated"`
+		Requested jsonTRES `json:"requested"`
 	} `json:"tres"`
 }
 
-// jsonNumber is a plain number or, from Slurm 23.02, {set, infinite, number}. Unset and infinite are 0.
+type jsonTRES []struct {
+	Type  string     `json:"type"`
+	Name  string     `json:"name"`
+	Count jsonNumber `json:"count"`
+}
+
+func (list jsonTRES) size() Size {
+	var total resources
+	for _, tres := range list {
+		name := tres.Type
+		if tres.Name != "" {
+			name += "/" + tres.Name
+		}
+		if field := total.field(name); field != nil {
+			*field = min(*field+int64(tres.Count), maxAmount)
+		}
+	}
+	return total.size()
+}
+
+// jsonNumber is a plain number or, from Slurm 23.02, {set, infinite, number}. Unset and infinite are 0,
+// in either form.
 type jsonNumber int64
 
 func (n *jsonNumber) UnmarshalJSON(data []byte) error {
@@ -54,7 +72,7 @@ func (n *jsonNumber) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return fmt.Errorf("%.40s is not a number", data)
 	}
-	if number, _ := wrapped.Number.Float64(); wrapped.Set && !wrapped.Infinite {
+	if number, _ := wrapped.Number.Float64(); wrapped.Set && !wrapped.Infinite && !isMarker(int64(number)) {
 		*n = jsonNumber(max(0, min(number, maxAmount)))
 	}
 	return nil
@@ -168,28 +186,18 @@ func (j *jsonJob) elapsed() jsonNumber {
 
 func (j *jsonJob) record() record {
 	const longestLimit = 100 * 365 * 24 * 60 // minutes; Slurm's markers for "none" lie above
-	var size resources
-	for _, tres := range j.TRES.Allocated {
-		name := tres.Type
-		if tres.Name != "" {
-			name += "/" + tres.Name
-		}
-		if field := size.field(name); field != nil {
-			*field = min(*field+int64(tres.Count), maxAmount)
-		}
-	}
 	limit := walltime.Unlimited
 	if 0 < j.Time.Limit && j.Time.Limit < longestLimit {
 		limit = time.Duration(j.Time.Limit) * time.Minute
 	}
-	return record{
+	r := record{
 		Job: Job{
 			ID: strconv.FormatInt(int64(j.ID), 10), Partition: j.Partition, Limit: limit,
 			Submit: int64(j.Time.Submission), Start: int64(j.Time.Start), End: int64(j.Time.End),
-			CPUs: size.cpus, GPUs: size.gpus(), MemoryMiB: size.memoryMiB,
+			Size: j.TRES.Allocated.size(), Asked: j.TRES.Requested.size(),
 		},
-		nodeList: j.Nodes,
-		elapsed:  int64(j.elapsed()),
-		active:   slices.ContainsFunc(j.State.Current, isActive),
+		nodeList: j.Nodes, elapsed: int64(j.elapsed()), suspended: int64(j.Time.Suspended), startZone: zoneExact, endZone: zoneExact,
 	}
+	r.setState(j.State.Current...)
+	return r
 }

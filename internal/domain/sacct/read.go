@@ -38,7 +38,7 @@ func read(source io.ReadSeeker, dates *clock) (*Export, error) {
 		return nil, err
 	}
 	if steps := jobs.export.Skipped[SkipStep]; len(jobs.export.Jobs) == 0 && steps.Rows > 0 {
-		return nil, fmt.Errorf("every row is a job step, such as %s: if a program wrote the job ids as decimals, save them as text", steps.Example)
+		return nil, fmt.Errorf("every row is a job step, such as %s: export with -X", steps.Example)
 	}
 	return jobs.finish(), nil
 }

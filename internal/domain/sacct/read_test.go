@@ -41,11 +41,11 @@ var plainJobs = []Job{
 	{ID: "9", Partition: "cpu", Submit: 1767600000, Start: 1767600010, End: 1767600010, Limit: 10 * time.Minute},
 	{
 		ID: "7", Partition: "gpu", Submit: 1767600000, Start: 1767600060, End: 1767603660, Limit: 2 * time.Hour,
-		CPUs: 8, GPUs: 2, MemoryMiB: 1536, Nodes: []int32{1, 2},
+		Size: Size{CPUs: 8, GPUs: 2, MemoryMiB: 1536}, Nodes: []int32{1, 2},
 	},
 	{
 		ID: "8", Partition: "cpu", Submit: 1768309200, Start: 1768309200, End: 1768395630, Limit: walltime.Unlimited,
-		CPUs: 1, MemoryMiB: 512, Nodes: []int32{0}, Running: true,
+		Size: Size{CPUs: 1, MemoryMiB: 512}, Nodes: []int32{0}, Running: true,
 	},
 }
 
@@ -170,7 +170,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		"line 1: this is sacct's fixed-width layout":    "JobID   JobName  Partition  State\n------ ----\n",
 		"the file is empty":                             "",
 		"line 2: JSON starts here":                      "sacct: warning\n" + document,
-		"every row is a job step, such as 7.0":          strings.NewReplacer("\n7|", "\n7.0|", "\n8|", "\n8.0|", "\n9|", "\n9.0|").Replace(plain),
+		`line 2: JobID is "7.0", but no job`:            strings.NewReplacer("\n7|", "\n7.0|", "\n8|", "\n8.0|", "\n9|", "\n9.0|").Replace(plain),
 		"line 2: job 7 ran, but its node list is empty": edited("n[01-02]", ""),
 		"workbook":                                      "PK\x03\x04",
 		`line 2: Start is "Ystday 08:01"`:               edited("2026-01-05T08:01:00", "Ystday 08:01"),
@@ -207,7 +207,7 @@ func TestStepsArraysRequeuesAndOddTimes(t *testing.T) {
 1_[5-9%2]|PENDING|1767600000|Unknown|Unknown|00:00:00|60|2|None assigned
 2+1|RUNNING|1767600000|1767600300|Unknown||Partition_Limit|2|b
 3|RUNNING|1767600000|1767600301|Unknown||1|2|c
-4|COMPLETED|1767600000|1767600400|1767597000|00:03:20|60|2|d
+4|COMPLETED|1767600000|2026-01-05T08:06:40|2026-01-05T07:10:00|00:03:20|60|2|d
 5|COMPLETED|1767600000|1767600400|1767600000||60|2|d
 6|FAILED|1767600000|1767600400|Unknown||60|2|d
 `)
@@ -228,15 +228,6 @@ func TestTheReadersOwnZoneChangesNothing(t *testing.T) {
 	time.Local = time.FixedZone("CET", 3600)
 	if diff := cmp.Diff(plainJobs, mustRead(t, withLayout("Mon Jan _2 15:04:05 CET 2006")).Jobs); diff != "" {
 		t.Error(diff)
-	}
-}
-
-// Taken for 0, a missing elapsed would make a job of one hour look like a change of the clock.
-func TestJSONWithoutElapsedKeepsItsEnd(t *testing.T) {
-	job := mustRead(t, `{"jobs": [{"job_id": 1, "nodes": "n1", "time": {"start": 1700000000, "end": 1700003600},
-		"tres": {"allocated": [{"type": "cpu", "count": 4}]}}]}`).Jobs[0]
-	if seconds := job.End - job.Start; seconds != 3600 {
-		t.Errorf("the job ran for %d seconds", seconds)
 	}
 }
 

@@ -2,6 +2,7 @@ package sacct
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -24,10 +25,11 @@ type table struct {
 	cells []string
 	dates *clock
 	jobs  *builder
+	steps steps
 }
 
 func readTable(text io.Reader, dates *clock, jobs *builder) error {
-	t := &table{lines: bufio.NewScanner(text), dates: dates, jobs: jobs}
+	t := &table{lines: bufio.NewScanner(text), dates: dates, jobs: jobs, steps: steps{unproven: map[string]stepRow{}}}
 	t.lines.Buffer(nil, MaxRowBytes)
 	err := t.readRows()
 	// A failed read explains whatever else went wrong.
@@ -57,7 +59,7 @@ func (t *table) readRows() error {
 	if t.header == nil {
 		return atLine(1, fmt.Errorf("no header with JobID, Start, End and NodeList is in the first %d lines: export without -n", headerSearchLines))
 	}
-	return t.dates.checkOrder()
+	return cmp.Or(t.steps.checkJobs(t.jobs.export.Jobs), t.dates.checkOrder())
 }
 
 func (t *table) next() (string, bool) {
@@ -202,25 +204,34 @@ func (t *table) addJob() error {
 		return nil
 	case !startsWithDigit(id):
 		return fmt.Errorf("JobID is %.60q, which is not a job's id", id)
-	case strings.Contains(id, "."):
+	}
+	isStep, err := t.steps.isStep(id, t.dates.line)
+	if err != nil {
+		return err
+	}
+	if isStep {
 		t.jobs.skip(SkipStep, id)
 		return nil
 	}
-	var err error
-	r := record{nodeList: t.text(colNodeList), active: isActive(t.text(colState))}
+	r := record{nodeList: t.text(colNodeList)}
+	r.setState(t.text(colState))
 	r.ID, r.Partition = id, t.text(colPartition)
-	r.Submit = parse(t, &err, t.dates.parse, colSubmit)
-	r.Start = parse(t, &err, t.dates.parse, colStart)
-	r.End = parse(t, &err, t.dates.parse, colEnd)
+	r.Submit = parse(t, &err, t.dates.parse, colSubmit).unix
+	start, end := parse(t, &err, t.dates.parse, colStart), parse(t, &err, t.dates.parse, colEnd)
+	r.Start, r.startZone, r.End, r.endZone = start.unix, start.zone, end.unix, end.zone
+	r.suspended = parse(t, &err, parseElapsed, colSuspended)
 	if r.elapsed = parse(t, &err, parseElapsed, colElapsed); r.elapsed < 0 && t.text(colElapsedRaw) != "" {
 		r.elapsed = parse(t, &err, parseCount, colElapsedRaw)
 	}
 	r.Limit = parse(t, &err, parseLimit, colTimelimit, colTimelimitRaw)
-	size := parse(t, &err, parseTRES, colAllocTRES)
-	if size.cpus == 0 {
-		size.cpus = parse(t, &err, parseCount, colNCPUS, colAllocCPUS)
+	r.Size = parse(t, &err, parseTRES, colAllocTRES).size()
+	// A request is only what a user typed, so one that makes no sense counts as not known.
+	if asked, failed := parseTRES(t.text(colReqTRES)); failed == nil {
+		r.Asked = asked.size()
 	}
-	r.CPUs, r.GPUs, r.MemoryMiB = size.cpus, size.gpus(), size.memoryMiB
+	if r.CPUs == 0 {
+		r.CPUs = parse(t, &err, parseCount, colNCPUS, colAllocCPUS)
+	}
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,8 @@ func isActive(state string) bool {
 	return isOneOf(state, "", "RUNNING", "R", "SUSPENDED", "S", "COMPLETING", "CG", "CONFIGURING", "CF")
 }
 
+func isNodeFail(state string) bool { return isOneOf(state, "NODE_FAIL", "NF") }
+
 // parseCount reads "12", a data frame's "12.0" and sacct's "1.50K". It refuses "1.000", which may be a thousand.
 func parseCount(text string) (int64, error) {
 	if isUnset(text) {
@@ -95,14 +97,16 @@ func parseLimit(text string) (time.Duration, error) {
 	return limit, nil
 }
 
-// resources is what a job was allocated.
+// resources is what a job was allocated, or asked for.
 type resources struct {
 	cpus, memoryMiB        int64
 	untypedGPUs, typedGPUs int64
 }
 
-// gpus does not add the two counts, since the typed ones repeat the untyped.
-func (r resources) gpus() int64 { return max(r.untypedGPUs, r.typedGPUs) }
+// size does not add the two counts of GPUs, since the typed ones repeat the untyped.
+func (r resources) size() Size {
+	return Size{CPUs: r.cpus, GPUs: max(r.untypedGPUs, r.typedGPUs), MemoryMiB: r.memoryMiB}
+}
 
 // field returns where a trackable resource is counted, or nil if it is of no use.
 func (r *resources) field(name string) *int64 {
