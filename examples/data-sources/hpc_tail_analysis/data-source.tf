@@ -10,6 +10,10 @@ output "summary" {
   value = data.hpc_tail_analysis.gpu.recommendation.summary
 }
 
+output "failed_launches" {
+  value = data.hpc_tail_analysis.gpu.failed_launches
+}
+
 # terraform output -raw report > report.html
 output "report" {
   value = data.hpc_tail_analysis.gpu.report_html

@@ -1,9 +1,11 @@
-// Package hostlist expands Slurm's host lists, such as "gpu[01-03,07],login".
+// Package hostlist reads and writes Slurm's host lists, such as "gpu[01-03,07],login".
 package hostlist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -138,4 +140,51 @@ func expandRanges(ranges string) ([]string, error) {
 		}
 	}
 	return numbers, nil
+}
+
+// Stem is a name without the number at its end. Each platform gives the nodes of one group one stem.
+func Stem(name string) string { return strings.TrimRight(name, "0123456789") }
+
+// Compress writes a list that expands to the given names, in order of stem and number.
+func Compress(names []string) string {
+	sorted := slices.SortedFunc(slices.Values(names), func(a, b string) int {
+		return cmp.Or(cmp.Compare(Stem(a), Stem(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	})
+	var patterns []string
+	for len(sorted) > 0 {
+		stem := Stem(sorted[0])
+		var numbers []string
+		for _, name := range sorted {
+			if Stem(name) != stem || name == stem || len(name)-len(stem) > maxDigits {
+				break
+			}
+			numbers = append(numbers, name[len(stem):])
+		}
+		pattern := sorted[0]
+		if len(numbers) > 1 {
+			pattern = stem + "[" + joinRanges(numbers) + "]"
+		}
+		patterns, sorted = append(patterns, pattern), sorted[max(1, len(numbers)):]
+	}
+	return strings.Join(patterns, ",")
+}
+
+// maxDigits is the longest number that a range can always hold.
+const maxDigits = 18
+
+func joinRanges(numbers []string) string {
+	var ranges []string
+	for len(numbers) > 0 {
+		first, _ := strconv.Atoi(numbers[0])
+		count := 1
+		for count < len(numbers) && numbers[count] == fmt.Sprintf("%0*d", len(numbers[0]), first+count) {
+			count++
+		}
+		span := numbers[0]
+		if count > 1 {
+			span += "-" + numbers[count-1]
+		}
+		ranges, numbers = append(ranges, span), numbers[count:]
+	}
+	return strings.Join(ranges, ",")
 }

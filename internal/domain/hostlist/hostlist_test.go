@@ -58,3 +58,16 @@ func FuzzExpand(f *testing.F) {
 		}
 	})
 }
+
+func TestCompress(t *testing.T) {
+	for _, list := range []string{"a", "a1", "gpu[01-03,07],login", "n,n[1,8-11]", "n[9,01-02]", "q-dy-c5-[1-2],q-st-c5-1", "n1,n99999999999999999999"} {
+		names, err := Expand(list)
+		if err != nil {
+			t.Fatal(err)
+		}
+		slices.Reverse(names)
+		if got := Compress(names); got != list {
+			t.Errorf("Compress(%q) = %q, want %q", names, got, list)
+		}
+	}
+}

@@ -3,31 +3,69 @@ package tail
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurmpolicy"
 )
 
 // The defaults of Setup.
 const (
-	DefaultIdleSeconds         = 600
-	DefaultMoveSeconds         = 300
-	DefaultMaxAddedWaitSeconds = 300
+	DefaultIdleSeconds          = 600
+	DefaultMoveSeconds          = 300
+	DefaultMaxAddedWaitSeconds  = 300
+	DefaultLaunchTimeoutSeconds = 2100
 )
 
 // Setup is today's cluster, and what to try on it.
 type Setup struct {
 	Node Node
-	// Partitions narrows the export. Their jobs are replayed as one pool.
-	Partitions []string
+	// Platform limits the recommendation to what can be set up there.
+	Platform slurmpolicy.Platform
+	// Partitions and Hosts narrow the export. The jobs that are left are replayed as one pool.
+	Partitions, Hosts []string
 	// FixedNodes run all the time. They are paid for anyway, and are left out of every bill.
-	FixedNodes               int
+	FixedNodes int
+	// FixedHosts names them, in place of their number.
+	FixedHosts               []string
 	IdleSeconds, BootSeconds int64
+	// LaunchTimeoutSeconds is the longest NODE_FAIL run that counts as a failed launch.
+	LaunchTimeoutSeconds int64
 	// MoveSeconds is what a job loses each time consolidation moves it.
 	MoveSeconds int64
 	// MaxAddedWaitSeconds bounds what the recommendation adds to the mean wait.
 	MaxAddedWaitSeconds int64
 	Candidates          Candidates
+}
+
+// ownsFixedNodes is false for named hosts, which may be in no cloud. A recommendation that made a group of them would start a new bill.
+func (s Setup) ownsFixedNodes() bool { return s.FixedNodes > 0 && len(s.FixedHosts) == 0 }
+
+// sharesFixedNodes is false where a platform can put the fixed nodes in only one queue, which is then the long one.
+func (s Setup) sharesFixedNodes() bool {
+	return s.Platform != slurmpolicy.ParallelCluster && s.Platform != slurmpolicy.CycleCloud
+}
+
+// CandidateError is a candidate node that cannot be replayed.
+type CandidateError struct {
+	Index int
+	Err   error
+}
+
+func (e *CandidateError) Error() string { return e.Err.Error() }
+
+// counting settles the size of every node, which for a candidate depends on today's.
+func (s Setup) counting(threads bool) (Setup, error) {
+	s.Node, s.Candidates.Nodes = s.Node.counting(threads), slices.Clone(s.Candidates.Nodes)
+	for i, given := range s.Candidates.Nodes {
+		node, err := given.counting(threads).asCandidate(s.Node)
+		if err != nil {
+			return s, &CandidateError{i, err}
+		}
+		s.Candidates.Nodes[i] = node
+	}
+	return s, nil
 }
 
 // Candidates are the values to replay. A nil list gets defaults, and an empty one leaves its remedy out.
@@ -41,11 +79,12 @@ type Candidates struct {
 type Analysis struct {
 	Counts
 	Observed
+	Calibration
 	Setup   Setup
 	Skipped map[sacct.SkipReason]sacct.Skip
 	// From and To are the first start and the last end.
 	From, To time.Time
-	// Options starts with the replay of today's set-up.
+	// Options starts with the recorded bill.
 	Options        []Option
 	Recommendation Recommendation
 	// Notes say what limits these particular estimates.
@@ -54,7 +93,7 @@ type Analysis struct {
 
 // Analyze measures the export and replays it under each remedy.
 func Analyze(ctx context.Context, export *sacct.Export, setup Setup) (*Analysis, error) {
-	w, err := newWorkload(export, setup)
+	w, setup, err := newWorkload(export, setup)
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +102,13 @@ func Analyze(ctx context.Context, export *sacct.Export, setup Setup) (*Analysis,
 		Counts: w.Counts, Observed: observed, Setup: setup, Skipped: export.Skipped,
 		From: time.Unix(w.first, 0).UTC(), To: time.Unix(w.last, 0).UTC(),
 	}
-	s := &search{workload: w, setup: setup, outcomes: map[layout]*outcome{}, stopped: ctx.Err}
-	s.calibrate(observed.BilledNodeHours)
-	chosen := s.run()
+	s := &search{workload: w, setup: setup, observed: observed, outcomes: map[layout]*outcome{}, stopped: ctx.Err}
+	a.Calibration = s.calibrate()
+	a.Recommendation = s.recommend(s.run(), a.Calibration)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	a.Options, a.Recommendation = s.options, s.recommend(chosen)
-	a.Notes = s.notes(a)
+	a.Options = s.options
+	a.Notes = s.notes(a, export.HasStates)
 	return a, nil
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -41,6 +42,34 @@ func stragglers(shortLimit string) string {
 		rows.WriteString(row(id+1, 0, seconds, limit, 1, fmt.Sprintf("gpu%d", id%4)))
 	}
 	return heading + rows.String()
+}
+
+// daily repeats the rows of an export on several days.
+func daily(export string, days int64) string {
+	var rows strings.Builder
+	for day := range days {
+		for line := range strings.Lines(strings.TrimPrefix(export, heading)) {
+			cells := strings.Split(line, "|")
+			for _, column := range []int{2, 3} {
+				at, _ := strconv.ParseInt(cells[column], 10, 64)
+				cells[column] = strconv.FormatInt(at+day*24*hour, 10)
+			}
+			rows.WriteString(strings.Join(cells, "|"))
+		}
+	}
+	return heading + rows.String()
+}
+
+func findingIDs(a *Analysis) string {
+	var ids []string
+	for _, finding := range a.Findings("jobs.txt") {
+		ids = append(ids, finding.Rule.ID)
+	}
+	return strings.Join(ids, " ")
+}
+
+func recommended(a *Analysis) Option {
+	return a.Options[slices.IndexFunc(a.Options, func(o Option) bool { return o.Recommended })]
 }
 
 func readExport(tb testing.TB, text string) *sacct.Export {
@@ -91,9 +120,9 @@ func TestStragglers(t *testing.T) {
 	near(t, "added wait", moved.AddedWaitSeconds, 3*300.0/32)
 
 	want := []Group{
-		{Name: "short", Node: gpuNode, MaxCount: 4, Settings: map[string]string{"Weight": "100"}},
-		{Name: "long-small", Node: Node{Cores: 48, GPUs: 4}, MaxCount: 1, Settings: map[string]string{"Weight": "10"}},
-		{Name: "long", Node: gpuNode, MaxCount: 1, Settings: map[string]string{"Weight": "100"}},
+		{Name: "short", Node: gpuNode, MaxCount: 4, Weight: 100},
+		{Name: "long-small", Node: Node{Cores: 48, GPUs: 4}, MaxCount: 1, Weight: 10},
+		{Name: "long", Node: gpuNode, MaxCount: 1, Weight: 100},
 	}
 	queues := []Queue{
 		{Name: "short", Groups: []string{"short"}, Settings: map[string]string{"MaxTime": "00:30:00"}},
@@ -123,7 +152,7 @@ func TestBootAndIdleTime(t *testing.T) {
 
 	for limit, want := range map[int64]int64{59: 600, 60: 60} {
 		setup.MaxAddedWaitSeconds = limit
-		if got := analyze(t, jobs, setup).Recommendation.IdleSeconds; got != want {
+		if got := analyze(t, daily(jobs, 3), setup).Recommendation.IdleSeconds; got != want {
 			t.Errorf("with %d s of added wait allowed, the idle time is %d, want %d", limit, got, want)
 		}
 	}
@@ -143,12 +172,8 @@ func TestFixedCapacityFirst(t *testing.T) {
 
 func TestPartitionsAndFindings(t *testing.T) {
 	jobs := stragglers("30:00") + strings.Replace(row(40, 0, hour, "60", 16, "big"), "|gpu|", "|other|", 1) + row(41, 0, -5, "60", 1, "a")
-	var ids []string
-	for _, finding := range analyze(t, jobs, Setup{Node: gpuNode}).Findings("jobs.txt") {
-		ids = append(ids, finding.Rule.ID)
-	}
-	if want := []string{"export-rows-skipped", "export-node-size"}; !slices.Equal(ids, want) {
-		t.Errorf("findings = %v, want %v", ids, want)
+	if got := findingIDs(analyze(t, jobs, Setup{Node: gpuNode})); got != "export-rows-skipped export-node-size" {
+		t.Errorf("findings = %s", got)
 	}
 	if a := analyze(t, jobs, Setup{Node: gpuNode, Partitions: []string{"gpu"}}); a.Read != 32 || a.Oversized != 0 {
 		t.Errorf("one partition: %+v", a.Counts)
@@ -182,9 +207,11 @@ func TestInterrupt(t *testing.T) {
 func TestSmallerNodes(t *testing.T) {
 	for name, want := range map[string]string{
 		"c6a.48xlarge": "[c6a.24xlarge c6a.12xlarge c6a.8xlarge]", "p5.48xlarge": "[p5.4xlarge]", "hpc7a.96xlarge": "[]",
+		"Standard_NC96ads_A100_v4": "[Standard_NC48ads_A100_v4 Standard_NC24ads_A100_v4]", "Standard_ND96isr_H100_v5": "[]",
+		"Standard_F64s_v2": "[Standard_F32s_v2 Standard_F16s_v2 Standard_F8s_v2]",
 	} {
 		spec, _ := hardware.Catalog(nil).Lookup(name)
-		if got := fmt.Sprint(smallerNodes(NodeOf(spec))); got != want {
+		if got := fmt.Sprint(smallerNodes(NodeOf(spec).counting(false))); got != want {
 			t.Errorf("%s: %s, want %s", name, got, want)
 		}
 	}
@@ -194,7 +221,7 @@ func TestCandidatePrices(t *testing.T) {
 	half := Node{Cores: 48, GPUs: 4, HourlyPrice: 24}
 	a := analyze(t, stragglers("30:00"), Setup{Node: gpuNode, Candidates: Candidates{Nodes: []Node{half}}})
 	near(t, "cost", option(t, a, RemedySmallerNodes).Cost, 10*24+4.0/6*30)
-	if _, err := half.AsCandidate(Node{Cores: 96, GPUs: 8}); err == nil {
+	if _, err := half.asCandidate(Node{Cores: 96, GPUs: 8}); err == nil {
 		t.Error("a price with nothing to compare it with was accepted")
 	}
 }
@@ -227,19 +254,15 @@ func TestFloorIsNeverAboveTheBill(t *testing.T) {
 		for _, o := range a.Options {
 			tried[o.Remedy] = true
 			floor := o.FloorNodeHours
-			if setup.BootSeconds == 0 && o.Moves == 0 { // Then the replay keeps the recorded times.
+			if o.Moves == 0 { // Then the replay keeps the recorded times.
 				floor = max(floor, a.FloorNodeHours)
 			}
 			if floor > o.NodeHours+rounding || (o.Recommended && (o.SavingPercent < 0 || o.AddedWaitSeconds > 60)) {
 				t.Errorf("seed %d: %s has floor %f, bill %f, saving %f%%", seed, o.Description, floor, o.NodeHours, o.SavingPercent)
 			}
-			chosen := a.Options[slices.IndexFunc(a.Options, func(o Option) bool { return o.Recommended })]
-			if !o.layout.consolidate && o.AddedWaitSeconds <= 60 && o.SavingPercent > max(1, chosen.SavingPercent)+rounding {
-				t.Errorf("seed %d: %q saves more than the recommended %q", seed, o.Description, chosen.Description)
-			}
 		}
 	}
-	if len(tried) != 7 {
+	if len(tried) != 8 {
 		t.Errorf("only %v were tried", tried)
 	}
 }
@@ -249,7 +272,7 @@ func TestFirstFitAgreesWithAScan(t *testing.T) {
 	anyRoom := func() room { return room{random.Int32N(8), random.Int32N(8), random.Int32N(8)} }
 	p := newPool(groupElastic, gpuNode, gpuNode)
 	for range 2000 {
-		p.powerOn(0, 0).setFree(anyRoom())
+		p.powerOn(0).setFree(anyRoom())
 		if m := p.machines[random.IntN(len(p.machines))]; m.on && random.IntN(10) > 0 {
 			p.powerOff(m)
 		}
@@ -260,6 +283,24 @@ func TestFirstFitAgreesWithAScan(t *testing.T) {
 		}
 		if got := p.firstFit(need, from); got != want {
 			t.Fatalf("firstFit(%v, %d) = %+v, want %+v", need, from, got, want)
+		}
+	}
+}
+
+func TestLeastLoadedAgreesWithAScan(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	anyRoom := func() room { return room{random.Int32N(64), random.Int32N(8), random.Int32N(8)} }
+	p := newPool(groupElastic, gpuNode, gpuNode)
+	for range 300 {
+		p.powerOn(0).setFree(anyRoom())
+		need, want := anyRoom(), int32(-1)
+		for _, m := range p.machines {
+			if m.free.holds(need) {
+				want = max(want, m.free[cores])
+			}
+		}
+		if got := p.leastLoaded(need); (got == nil) != (want < 0) || got != nil && (got.free[cores] != want || !got.free.holds(need)) {
+			t.Fatalf("leastLoaded(%v) = %+v, want %d free", need, got, want)
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package tail
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hostlist"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
 )
@@ -20,6 +24,19 @@ var (
 		ID: "export-node-size", Severity: rule.Warning, Area: "Elastic waste",
 		FiresWhen: "Jobs in an `sacct` export took more of a node than the analysis's node has.",
 	})
+	fixedNodes = rule.Register(rule.Rule{
+		ID: "export-fixed-nodes", Severity: rule.Warning, Area: "Elastic waste",
+		FiresWhen: "The analysis had to guess which nodes of an `sacct` export are the `fixed_nodes`, or the export has none of the `fixed_hosts`.",
+	})
+	tooSmall = rule.Register(rule.Rule{
+		ID: "export-too-small", Severity: rule.Warning, Area: "Elastic waste",
+		FiresWhen: fmt.Sprintf("Fewer than %d jobs of an `sacct` export ran, so the analysis recommends no change.", MinJobs),
+	})
+	uncalibrated = rule.Register(rule.Rule{
+		ID: "replay-uncalibrated", Severity: rule.Warning, Area: "Elastic waste",
+		FiresWhen: fmt.Sprintf("No replay of today's set-up comes within %.0f%% of the recorded bill, so the analysis recommends no change. "+
+			"Where `export-node-size` or `export-resources` names the cause, that finding says so instead.", 100*MaxReplayError),
+	})
 )
 
 // Findings warns where the export and the set-up do not fit together. File names the export.
@@ -30,20 +47,57 @@ func (a *Analysis) Findings(file string) []rule.Finding {
 			Because("They end before they start, or are over with no end time; job %s is one. "+
 				"Export with TZ=UTC and the Elapsed column.", skipped.Example))
 	}
+	return slices.Concat(findings, a.fixedFindings(file), a.withRefusal(file, append(a.sizeFindings(file), a.resourceFindings(file)...)))
+}
+
+func (a *Analysis) sizeFindings(file string) []rule.Finding {
+	var findings []rule.Finding
 	if node := a.Setup.Node; a.Oversized > 0 {
+		fix := "Correct instance_type or node. Where Slurm counts hardware threads as CPUs, node.cores is their number."
+		if len(a.HostGroups) > 1 {
+			fix += " The nodes may also differ in size. " + a.howToSplit()
+		}
 		findings = append(findings, nodeSize.At(nil, "%d of %d jobs in %s do not fit the node", a.Oversized, a.Ran, file).
-			Because("The node has %d cores, %d GPUs and %d MiB (0 is not counted). The first is %s. "+
-				"Such jobs count as filling their nodes.\n\nSet partitions to those of one node size, or correct node. "+
-				"Where Slurm counts hardware threads as CPUs, give their number as node.cores.",
-				node.Cores, node.GPUs, node.MemoryMiB, a.OversizedJob))
+			Because("The node has %d cores, %d GPUs and %d MiB (0 is not counted). The first is %s. Such jobs count as filling their nodes.\n\n%s",
+				node.Cores, node.GPUs, node.MemoryMiB, a.OversizedJob, fix))
 	}
-	return append(findings, a.resourceFindings(file)...)
+	return findings
+}
+
+func (a *Analysis) fixedFindings(file string) []rule.Finding {
+	switch {
+	case len(a.GuessedFixed) > 0:
+		return []rule.Finding{fixedNodes.At(rule.Attr("fixed_nodes"), "The fixed nodes of %s are a guess", file).
+			Because("An export does not mark them, so the busiest were taken: %.500s. If one of those is a cloud node, its hours are missing "+
+				"from the bill. Name the fixed nodes in fixed_hosts, in place of fixed_nodes.", hostlist.Compress(a.GuessedFixed))}
+	case len(a.Setup.FixedHosts) > 0 && a.FixedSeen == 0 && len(a.HostGroups) > 0:
+		return []rule.Finding{fixedNodes.At(rule.Attr("fixed_hosts"), "No job in %s ran on the fixed hosts", file).
+			Because("They count as idle nodes that could take any job, and all of the export's nodes count as billed, such as %.500s. "+
+				"Check the names, and that partitions has theirs. If they really were idle, turn this rule off.", a.HostGroups[0].Hosts)}
+	}
+	return nil
+}
+
+// withRefusal says why there is no advice: in the first of the findings that can explain it, or else in one of its own.
+func (a *Analysis) withRefusal(file string, causes []rule.Finding) []rule.Finding {
+	at := rule.Attr("jobs_file")
+	consequence := fmt.Sprintf("The nearest replay is %s, so no change is recommended and the savings in options cannot be trusted.", a.mismatch())
+	switch {
+	case a.Refusal == TooFewJobs:
+		return append(causes, tooSmall.At(at, "There is too little in %s to advise on", file).
+			Because("%d job(s) ran, and advice needs at least %d. Export a week or more, of all users.", a.Ran, MinJobs))
+	case a.Refusal == Uncalibrated && len(causes) > 0:
+		causes[0].Detail += "\n\n" + consequence
+	case a.Refusal == Uncalibrated:
+		return []rule.Finding{uncalibrated.At(at, "The replay of %s does not reproduce its bill", file).Because("%s\n\n%s", consequence, a.whyUncalibrated())}
+	}
+	return causes
 }
 
 func (a *Analysis) resourceFindings(file string) []rule.Finding {
 	var findings []rule.Finding
 	at := rule.Attr("jobs_file")
-	if a.Setup.Node.GPUs > 0 && a.WithGPUs == 0 {
+	if a.lacksGPUs(a.Setup.Node) {
 		findings = append(findings, resourcesMissing.At(at, "No job in %s has a GPU", file).
 			Because("The node has %d, but jobs are packed by cores and memory alone, which overstates the savings. "+
 				"Export AllocTRES. It lists GPUs only while the cluster has AccountingStorageTRES = gres/gpu.", a.Setup.Node.GPUs))

@@ -1,10 +1,8 @@
 package tail
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strings"
 )
 
 // Observed is what follows from where and when the jobs really ran.
@@ -12,30 +10,39 @@ type Observed struct {
 	// BusyNodeHours counts every node. Billed and floor leave out the fixed ones.
 	BusyNodeHours, BilledNodeHours, FloorNodeHours float64
 	Billed, Needed                                 Series
+	// PeakNodes is the most elastic nodes that billed at once.
+	PeakNodes int
 }
 
 func observe(w *workload, setup Setup) Observed {
 	var observed Observed
-	busySeconds := make([]int64, len(w.nodeNames))
-	w.eachNodeSpan(0, 0, func(node int32, from, to int64) {
-		if busySeconds[node] == 0 {
-			w.Nodes++
-		}
-		busySeconds[node] += max(1, to-from)
-		observed.BusyNodeHours += float64(to-from) / secondsPerHour
-	})
-
-	fixed := fixedNodes(w.nodeNames, busySeconds, setup.FixedNodes)
+	w.eachNodeSpan(0, 0, func(_ int32, from, to int64) { observed.BusyNodeHours += float64(to-from) / secondsPerHour })
 	billed := newMeter(w, setup)
+	var starts, ends []int64
 	w.eachNodeSpan(setup.BootSeconds, setup.IdleSeconds, func(node int32, from, to int64) {
-		if !fixed[node] {
+		if !w.fixed[node] {
 			billed.add(from, to, 1)
+			starts, ends = append(starts, from), append(ends, to)
 		}
 	})
+	observed.PeakNodes = mostAtOnce(starts, ends)
 	floor := packingFloor(w, setup)
 	observed.BilledNodeHours, observed.Billed = billed.hours(), billed.series
 	observed.FloorNodeHours, observed.Needed = floor.hours(), floor.series
 	return observed
+}
+
+func mostAtOnce(starts, ends []int64) int {
+	slices.Sort(starts)
+	slices.Sort(ends)
+	most, ended := 0, 0
+	for i, start := range starts {
+		for ended <= i && ends[ended] <= start {
+			ended++
+		}
+		most = max(most, i+1-ended)
+	}
+	return most
 }
 
 // eachNodeSpan widens every job by the given seconds and joins those that touch on one node.
@@ -44,7 +51,7 @@ func (w *workload) eachNodeSpan(before, after int64, visit func(node int32, from
 		from, to int64
 		open     bool
 	}
-	spans := make([]span, len(w.nodeNames))
+	spans := make([]span, len(w.fixed))
 	for i := range w.jobs {
 		j := &w.jobs[i]
 		from, to := j.start-before, j.start+j.duration+after
@@ -67,33 +74,12 @@ func (w *workload) eachNodeSpan(before, after int64, visit func(node int32, from
 	}
 }
 
-// fixedNodes guesses which nodes are the fixed ones, which an export does not say:
-// ParallelCluster's static nodes by their names, and then the busiest.
-func fixedNodes(names []string, busySeconds []int64, count int) []bool {
-	rank := func(node int) int64 {
-		if busySeconds[node] > 0 && strings.Contains(names[node], "-st-") {
-			return math.MaxInt64
-		}
-		return busySeconds[node]
-	}
-	order := make([]int, len(names))
-	for node := range order {
-		order[node] = node
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank(b), rank(a)) })
-	fixed := make([]bool, len(names))
-	for _, node := range order[:min(count, len(order))] {
-		fixed[node] = true
-	}
-	return fixed
-}
-
 // packingFloor never asks for more nodes than were busy, which oversubscribed or larger nodes would otherwise cause.
 func packingFloor(w *workload, setup Setup) *meter {
 	var (
 		floor    = newMeter(w, setup)
 		capacity = setup.Node.capacity()
-		jobsOn   = make([]int32, len(w.nodeNames))
+		jobsOn   = make([]int32, len(w.fixed))
 		held     demand
 		ends     agenda[*job]
 		busy     int

@@ -15,6 +15,7 @@ type Remedy string
 // The remedies.
 const (
 	RemedyToday          Remedy = "today"
+	RemedyPack           Remedy = "pack"
 	RemedyRuntimeClasses Remedy = "runtime_classes"
 	RemedySmallerNodes   Remedy = "smaller_nodes"
 	RemedyShorterIdle    Remedy = "shorter_idle"
@@ -23,7 +24,7 @@ const (
 	RemedyCombined       Remedy = "combined"
 )
 
-// Option is the estimate from one replay.
+// Option is the estimate from one replay. Today's is the recorded bill.
 type Option struct {
 	Remedy      Remedy
 	Description string
@@ -33,8 +34,8 @@ type Option struct {
 	FloorNodeHours float64
 	// Cost is zero when the node has no price.
 	Cost float64
-	// SavingPercent and AddedWaitSeconds compare with today's replay. The saving
-	// weighs nodes by price, and the wait is the mean over all jobs.
+	// SavingPercent is measured from the recorded bill, with nodes weighed by price.
+	// AddedWaitSeconds is the mean over all jobs, less that in today's replay.
 	SavingPercent, AddedWaitSeconds float64
 	Moves                           int
 	Recommended                     bool
@@ -50,9 +51,16 @@ func (s *search) list(remedy Remedy, layouts ...layout) {
 }
 
 func (s *search) option(remedy Remedy, l layout) Option {
+	billed := s.observed.BilledNodeHours
+	if l == s.today {
+		return Option{
+			Remedy: remedy, Description: s.describe(l), layout: l, NodeHours: billed,
+			FloorNodeHours: s.observed.FloorNodeHours, Cost: billed * s.setup.Node.HourlyPrice, Billed: s.observed.Billed,
+		}
+	}
 	result := s.replay(l)
 	option := Option{
-		Remedy: remedy, Description: s.describe(remedy, l), layout: l,
+		Remedy: remedy, Description: s.describe(l), layout: l,
 		FloorNodeHours: result.floor.hours(), Cost: result.bill.hours() * s.setup.Node.HourlyPrice,
 		AddedWaitSeconds: s.addedWait(l), Moves: result.moves, Billed: result.bill.series,
 	}
@@ -63,8 +71,8 @@ func (s *search) option(remedy Remedy, l layout) Option {
 			option.SmallNodeHours += hours
 		}
 	}
-	if today := s.bill(s.today); today > 0 {
-		option.SavingPercent = 100 * (today - result.bill.hours()) / today
+	if billed > 0 {
+		option.SavingPercent = 100 * (billed - result.bill.hours()) / billed
 	}
 	return option
 }
@@ -78,8 +86,11 @@ func (s *search) optionFor(l layout) *Option {
 	return nil
 }
 
-func (s *search) describe(remedy Remedy, l layout) string {
+func (s *search) describe(l layout) string {
 	var changes []string
+	if l.placement != s.today.placement {
+		changes = append(changes, "pack jobs onto shared nodes")
+	}
 	switch hasSmall := l.small != (Node{}); {
 	case l.split > 0 && hasSmall:
 		changes = append(changes, fmt.Sprintf("put time limits over %s on %s nodes", walltime.Short(l.split), l.small))
@@ -97,14 +108,11 @@ func (s *search) describe(remedy Remedy, l layout) string {
 	if l.consolidate {
 		changes = append(changes, "move jobs off nearly empty nodes")
 	}
-	switch {
-	case len(changes) > 0:
-		text := strings.Join(changes, "; ")
-		return strings.ToUpper(text[:1]) + text[1:]
-	case remedy == RemedyFixedFirst:
-		return "Fill the fixed nodes first, as the cluster seems to do already"
+	if len(changes) == 0 {
+		return "Keep today's set-up"
 	}
-	return "Keep today's set-up"
+	text := strings.Join(changes, "; ")
+	return strings.ToUpper(text[:1]) + text[1:]
 }
 
 func shortSeconds(seconds int64) string { return walltime.Short(time.Duration(seconds) * time.Second) }

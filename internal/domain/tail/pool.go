@@ -14,12 +14,14 @@ const (
 
 // machine is one node of a replay.
 type machine struct {
-	pool            *pool
-	index           int
-	free            room
-	runs            []*run
-	on              bool
-	since, readyAt  int64
+	pool  *pool
+	index int
+	free  room
+	runs  []*run
+	on    bool
+	since int64
+	// readyAt is until when a job that is placed here counts as waiting for the boot.
+	readyAt         int64
 	idleUntil       int64
 	receivedMovesAt int64
 }
@@ -47,7 +49,7 @@ func newPool(name group, size, full Node) *pool {
 	return &pool{group: name, size: size, capacity: size.capacity(), price: size.relativePrice(full), mostFree: []room{noRoom, noRoom}}
 }
 
-func (p *pool) powerOn(now, readyAt int64) *machine {
+func (p *pool) powerOn(since int64) *machine {
 	var m *machine
 	if len(p.off) > 0 {
 		_, m = p.off.pop()
@@ -56,7 +58,7 @@ func (p *pool) powerOn(now, readyAt int64) *machine {
 		p.machines = append(p.machines, m)
 		p.growTree()
 	}
-	m.on, m.free, m.since, m.readyAt = true, p.capacity, now, readyAt
+	m.on, m.free, m.since = true, p.capacity, since
 	p.running++
 	p.peak = max(p.peak, p.running)
 	p.offer(m, m.free)
@@ -129,6 +131,29 @@ func (p *pool) firstFit(need room, from int) *machine {
 			i++
 		}
 	}
+}
+
+// leastLoaded returns the running machine with room that has the most free cores, or nil.
+func (p *pool) leastLoaded(need room) *machine {
+	leaves := len(p.mostFree) / 2
+	var best *machine
+	var visit func(i int)
+	visit = func(i int) {
+		switch {
+		case !p.mostFree[i].holds(need):
+		case i >= leaves:
+			best = p.machines[i-leaves]
+			need[cores] = best.free[cores] + 1 // Only an emptier machine is of interest now.
+		case p.mostFree[2*i][cores] >= p.mostFree[2*i+1][cores]:
+			visit(2 * i)
+			visit(2*i + 1)
+		default:
+			visit(2*i + 1)
+			visit(2 * i)
+		}
+	}
+	visit(1)
+	return best
 }
 
 func (m *machine) setFree(free room) {

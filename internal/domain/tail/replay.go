@@ -9,17 +9,18 @@ import (
 type class struct {
 	// elastic pools are in order of weight.
 	elastic []*pool
-	// all adds the fixed pool, at its place in the order.
+	// all has the fixed pool before them, if the class may use it.
 	all []*pool
 }
 
 // run is a job while it holds nodes.
 type run struct {
-	job        *job
-	class      *class
-	machines   []*machine
+	job      *job
+	class    *class
+	machines []*machine
+	// taken is what the job keeps from others on each machine, which is all of it if the job is exclusive.
+	taken      room
 	begin, end int64
-	begun      bool
 	moves      int
 }
 
@@ -35,6 +36,7 @@ type outcome struct {
 
 // replay runs the jobs on a cluster that can launch any number of nodes. It places a job
 // by its time limit and size alone; the job's real duration only tells when it leaves.
+// Jobs keep their recorded times, so a launch bills from one boot time before its job, as in the recorded bill.
 type replay struct {
 	outcome
 	setup       Setup
@@ -46,14 +48,16 @@ type replay struct {
 	events      agenda[*run]
 	idle        agenda[*machine]
 	spare       []*run
+	// peakNodes is the most elastic nodes that the real cluster ran.
+	peakNodes int
 	// nextPass is when consolidation next looks at the cluster.
 	nextPass int64
 }
 
 const never = math.MaxInt64
 
-func replayJobs(w *workload, setup Setup, l layout) outcome {
-	r := &replay{setup: setup, layout: l, now: w.first, capacity: setup.Node.capacity(), nextPass: never}
+func replayJobs(w *workload, setup Setup, peakNodes int, l layout) outcome {
+	r := &replay{setup: setup, peakNodes: peakNodes, layout: l, now: w.first, capacity: setup.Node.capacity(), nextPass: never}
 	r.bill, r.floor = newMeter(w, setup), newMeter(w, setup)
 	r.buildClasses()
 	for i := range w.jobs {
@@ -74,23 +78,27 @@ func (r *replay) buildClasses() {
 		r.pools = append(r.pools, added)
 		return []*pool{added}
 	}
-	fixed := add(groupFixed, full)
-	for range r.setup.FixedNodes {
-		fixed[0].powerOn(r.now, r.now)
-	}
-	classOf := func(pools ...[]*pool) *class {
-		elastic := slices.Concat(pools...)
-		if r.layout.fixedFirst {
-			return &class{elastic: elastic, all: slices.Concat(fixed, elastic)}
+	var fixed []*pool
+	if r.layout.fixedFirst {
+		fixed = add(groupFixed, full)
+		for range r.setup.FixedNodes {
+			fixed[0].powerOn(r.now)
 		}
-		return &class{elastic: elastic, all: slices.Concat(elastic, fixed)}
+	}
+	classOf := func(first []*pool, pools ...[]*pool) *class {
+		elastic := slices.Concat(pools...)
+		return &class{elastic: elastic, all: slices.Concat(first, elastic)}
 	}
 	if r.layout.split == 0 {
-		r.long = classOf(add(groupSmall, r.layout.small), add(groupElastic, full))
+		r.long = classOf(fixed, add(groupSmall, r.layout.small), add(groupElastic, full))
 		return
 	}
-	r.short = classOf(add(groupShort, full))
-	r.long = classOf(add(groupLongSmall, r.layout.small), add(groupLong, full))
+	var sharedFixed []*pool
+	if r.setup.sharesFixedNodes() {
+		sharedFixed = fixed
+	}
+	r.short = classOf(sharedFixed, add(groupShort, full))
+	r.long = classOf(fixed, add(groupLongSmall, r.layout.small), add(groupLong, full))
 }
 
 // runUntil handles everything that happens before a job arrives at t.
@@ -130,34 +138,59 @@ func (r *replay) stop(m *machine, at int64) {
 	m.pool.powerOff(m)
 }
 
-// place prefers running nodes to stopped ones whatever their weight, as Slurm does.
 func (r *replay) place(j *job) {
-	placed := r.newRun(j)
+	placed, wanted := r.newRun(j), len(j.nodes)
+	if !r.layout.fixedFirst {
+		wanted -= int(j.onFixed)
+	}
+	// The last pool has full nodes, which hold any job.
+	launchIn := placed.class.elastic[slices.IndexFunc(placed.class.elastic, func(p *pool) bool { return p.capacity.holds(placed.taken) })]
+	if r.layout.placement == leastLoadedOfAll {
+		r.takeRunning(placed, wanted, r.capacity)
+		r.launch(placed, launchIn, min(wanted-len(placed.machines), r.peakNodes-launchIn.running))
+	}
+	r.takeRunning(placed, wanted, placed.taken)
+	r.launch(placed, launchIn, wanted-len(placed.machines))
+
+	var wait int64
+	for _, m := range placed.machines {
+		m.setFree(m.free.minus(placed.taken))
+		m.runs = append(m.runs, placed)
+		wait = max(wait, m.readyAt-r.now)
+	}
+	r.waitSeconds += wait
+	r.held.add(j.need, len(j.nodes))
+	r.events.push(placed.end, placed)
+	r.askForPass()
+}
+
+// takeRunning prefers running nodes to stopped ones whatever their weight, as Slurm does.
+// It hides each node that it takes from further searches, until place has booked the job on it.
+func (r *replay) takeRunning(placed *run, wanted int, need room) {
+	spreads := r.layout.placement == leastLoaded || r.layout.placement == leastLoadedOfAll
 	for _, p := range placed.class.all {
-		for from := 0; len(placed.machines) < len(j.nodes); {
-			m := p.firstFit(j.need, from)
+		for len(placed.machines) < wanted {
+			m := p.firstFit(need, 0)
 			if m == nil {
 				break
 			}
-			placed.machines, from = append(placed.machines, m), m.index+1
+			if spreads {
+				m = p.leastLoaded(need)
+			}
+			placed.machines = append(placed.machines, m)
+			if len(placed.machines) < wanted {
+				p.offer(m, noRoom)
+			}
 		}
 	}
-	// The last pool has full nodes, which hold any job.
-	launchIn := placed.class.elastic[slices.IndexFunc(placed.class.elastic, func(p *pool) bool { return p.capacity.holds(j.need) })]
-	for len(placed.machines) < len(j.nodes) {
-		placed.machines = append(placed.machines, launchIn.powerOn(r.now, r.now+r.setup.BootSeconds))
-	}
-	for _, m := range placed.machines {
-		m.setFree(m.free.minus(j.need))
-		m.runs = append(m.runs, placed)
-		placed.begin = max(placed.begin, m.readyAt)
-	}
-	placed.end = placed.begin + j.duration
-	r.waitSeconds += placed.begin - r.now
-	if placed.begin > r.now {
-		r.events.push(placed.begin, placed)
-	} else {
-		r.handle(placed)
+}
+
+func (r *replay) launch(placed *run, in *pool, count int) {
+	for range count {
+		m := in.powerOn(r.now - r.setup.BootSeconds)
+		m.readyAt = r.now + r.setup.BootSeconds
+		in.offer(m, noRoom)
+		placed.machines = append(placed.machines, m)
 	}
 }
 
@@ -168,32 +201,30 @@ func (r *replay) newRun(j *job) *run {
 	} else {
 		fresh = new(run)
 	}
-	*fresh = run{job: j, class: r.long, machines: fresh.machines[:0], begin: r.now}
+	*fresh = run{job: j, class: r.long, machines: fresh.machines[:0], taken: j.need, begin: r.now, end: r.now + j.duration}
+	if r.layout.placement == exclusive {
+		fresh.taken = r.capacity
+	}
 	if r.layout.split > 0 && j.limit <= r.layout.split {
 		fresh.class = r.short
 	}
 	return fresh
 }
 
-// handle takes a run to its next stage.
+// handle ends a run that is due.
 func (r *replay) handle(due *run) {
-	switch {
-	case !due.begun:
-		due.begun = true
-		r.held.add(due.job.need, len(due.machines))
+	if due.end > r.now { // A move put the end off.
 		r.events.push(due.end, due)
-	case due.end > r.now: // A move put the end off.
-		r.events.push(due.end, due)
-	default:
+	} else {
 		r.release(due)
 	}
 	r.askForPass()
 }
 
 func (r *replay) release(ended *run) {
-	r.held.add(ended.job.need, -len(ended.machines))
+	r.held.add(ended.job.need, -len(ended.job.nodes))
 	for _, m := range ended.machines {
-		m.setFree(m.free.plus(ended.job.need))
+		m.setFree(m.free.plus(ended.taken))
 		at := slices.Index(m.runs, ended)
 		if m.runs = slices.Delete(m.runs, at, at+1); len(m.runs) == 0 && !m.isFixed() {
 			m.idleUntil = r.now + r.layout.idleSeconds

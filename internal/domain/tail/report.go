@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
 // Method says how each figure is estimated, by the figure's public name.
@@ -18,12 +20,14 @@ var Method = map[string]string{
 	"used_core_hours": "Estimate: each job's CPUs times the time from its start to its end.",
 	"busy_node_hours": "Estimate: the time for which each node, fixed or elastic, had at least one job.",
 	"billed_node_hours": "Estimate: on each elastic node, the recorded jobs widened by the boot time before and the idle time after, " +
-		"with overlaps counted once. Failed launches are not in an export.",
+		"with overlaps counted once. Failed launches are left out.",
+	"failed_launches": "Estimate: the runs that ended as NODE_FAIL within the launch timeout, times their elastic nodes. It is an upper bound, " +
+		"since an export does not say which nodes booted, or whether one failed under a job that had just started.",
 	"floor_node_hours": "Estimate: the fewest elastic nodes that could hold the running jobs' cores, GPUs and memory at each moment, " +
 		"if jobs could be cut and moved for free. No scheduler reaches it with nodes of today's size.",
-	"options": "Estimates from replays. Each job arrives at its recorded start and takes the first running nodes with room, or else launches " +
-		"nodes, which are never short. Only its size and time limit decide where it goes. Savings and waits compare with the replay of " +
-		"today's set-up. A smaller node with no price costs its largest share of the full node. Consolidation assumes that every " +
+	"options": "The first is the recorded bill, from which every saving is measured. The others are estimates from replays. Each job runs at " +
+		"its recorded time, on running nodes with room or else on new ones, which are never short. Only its size and time limit decide where " +
+		"it goes. A smaller node with no price costs its largest share of the full node. Consolidation assumes that every " +
 		"one-node job opts in and loses only the time of the move.",
 }
 
@@ -38,6 +42,7 @@ var reportTemplate = template.Must(template.New("report").Funcs(template.FuncMap
 	"minus":   func(a, b float64) float64 { return a - b },
 	"times":   func(a, b float64) float64 { return a * b },
 	"join":    strings.Join,
+	"abs":     math.Abs,
 }).Parse(reportSource))
 
 var english = message.NewPrinter(language.English)
@@ -68,11 +73,14 @@ type page struct {
 	Method       map[string]string
 	WastePercent float64
 	SkippedRows  []string
+	Advises      bool
+	// Warnings are the findings, which a reader of the page does not see in a plan.
+	Warnings []rule.Finding
 }
 
 // Report renders one page that needs no script and no other file.
 func (a *Analysis) Report(file string) (string, error) {
-	p := page{Analysis: a, File: file, Chart: newChart(a), Method: Method}
+	p := page{Analysis: a, File: file, Chart: newChart(a), Method: Method, Advises: a.Refusal == NotRefused, Warnings: a.Findings(file)}
 	if a.BilledNodeHours > 0 {
 		p.WastePercent = max(0, 100*(1-a.FloorNodeHours/a.BilledNodeHours))
 	}

@@ -2,12 +2,13 @@ package tail
 
 import (
 	"cmp"
-	"math"
 	"runtime"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurmpolicy"
 )
 
 // worthwhileSaving is the share of today's bill that a remedy must save to be recommended.
@@ -17,6 +18,8 @@ const worthwhileSaving = 0.01
 type search struct {
 	workload *workload
 	setup    Setup
+	observed Observed
+	// today is the layout whose replay is nearest to the recorded bill.
 	today    layout
 	outcomes map[layout]*outcome
 	options  []Option
@@ -37,7 +40,7 @@ func (s *search) replayAll(layouts ...layout) {
 		}
 		s.outcomes[l] = result
 		replays.Go(func() error {
-			*result = replayJobs(jobs, s.setup, l)
+			*result = replayJobs(jobs, s.setup, s.observed.PeakNodes, l)
 			return nil
 		})
 	}
@@ -51,26 +54,28 @@ func (s *search) replay(l layout) *outcome {
 
 func (s *search) bill(l layout) float64 { return s.replay(l).bill.hours() }
 
-// calibrate settles whether today's cluster already fills its fixed nodes first, by which replay is nearer the record.
-func (s *search) calibrate(billed float64) {
-	s.today = layout{idleSeconds: s.setup.IdleSeconds}
-	if s.setup.FixedNodes > 0 {
-		weighted := s.today.fillingFixedFirst()
-		s.replayAll(s.today, weighted)
-		if math.Abs(s.bill(weighted)-billed) < math.Abs(s.bill(s.today)-billed) {
-			s.today = weighted
-		}
-	}
+// tidy is today's layout with the settings that every recommended queue has: it packs jobs, on fixed nodes first.
+func (s *search) tidy() layout {
+	l := s.today.packing()
+	l.fixedFirst = s.setup.FixedNodes > 0
+	return l
 }
 
-// run fills options, and returns the layout to recommend.
+// run fills options, and returns the best layout.
 func (s *search) run() layout {
-	candidates := s.candidates()
-	classes := vary(s.today, candidates.TimeLimits, func(l *layout, limit time.Duration) { l.split = limit })
+	candidates, tidy := s.candidates(), s.tidy()
+	classes := vary(tidy, candidates.TimeLimits, func(l *layout, limit time.Duration) { l.split = limit })
 	sooner := vary(s.today, candidates.IdleSeconds, func(l *layout, seconds int64) { l.idleSeconds = seconds })
-	s.replayAll(slices.Concat([]layout{s.today.consolidating(), s.today}, classes, sooner)...)
+	var pack, fixedFirst []layout
+	if s.today.placement != packed {
+		pack = []layout{s.today.packing()}
+	}
+	if tidy.fixedFirst {
+		fixedFirst = []layout{s.today.fillingFixedFirst()}
+	}
+	s.replayAll(slices.Concat([]layout{tidy.consolidating(), tidy}, pack, fixedFirst, classes, sooner)...)
 
-	bestSplit := s.today
+	bestSplit := tidy
 	if len(classes) > 0 {
 		bestSplit = slices.MinFunc(classes, s.byBill)
 	}
@@ -79,41 +84,31 @@ func (s *search) run() layout {
 	if s.setup.Candidates.Nodes == nil { // A size that nobody asked about and no job fits is only clutter.
 		smaller = slices.DeleteFunc(smaller, func(l layout) bool { return s.option(RemedySmallerNodes, l).SmallNodeHours == 0 })
 	}
-	var fixedFirst []layout
-	if s.setup.FixedNodes > 0 {
-		fixedFirst = []layout{s.today.fillingFixedFirst()}
-	}
 
 	s.list(RemedyToday, s.today)
+	s.list(RemedyPack, pack...)
 	s.list(RemedyRuntimeClasses, classes...)
 	s.list(RemedySmallerNodes, smaller...)
 	s.list(RemedyFixedFirst, fixedFirst...)
 	s.list(RemedyShorterIdle, sooner...)
-	s.list(RemedyConsolidation, s.today.consolidating())
-
-	chosen := s.stack(slices.Concat(classes, smaller), fixedFirst, sooner)
-	for _, stacked := range []layout{chosen, chosen.consolidating()} {
-		if s.optionFor(stacked) == nil {
-			s.list(RemedyCombined, stacked)
-		}
-	}
-	s.optionFor(chosen).Recommended = true
-	return chosen
+	s.list(RemedyConsolidation, tidy.consolidating())
+	return s.stack(slices.Concat(classes, smaller), candidates.IdleSeconds)
 }
 
-// stack takes the best layout of each kind and adds them up, from the largest saving
-// down, as long as each still pays beside those before it.
-func (s *search) stack(kinds ...[]layout) layout {
-	var best []layout
-	for _, alternatives := range kinds {
-		best = append(best, s.improve(s.today, alternatives...))
+// stack adds the best arrangement of nodes and the best idle time to the tidy layout. Each must pay, and the limit
+// on waiting may leave room for only one of them.
+func (s *search) stack(arrangements []layout, idleTimes []int64) layout {
+	sooner := func(base layout) layout {
+		alternatives := vary(base, idleTimes, func(l *layout, seconds int64) { l.idleSeconds = seconds })
+		s.replayAll(alternatives...)
+		return s.improve(base, alternatives...)
 	}
-	slices.SortStableFunc(best, s.byBill)
-	chosen := s.today
-	for _, l := range best {
-		chosen = s.improve(chosen, chosen.withChanges(s.today, l))
+	best := slices.MinFunc([]layout{sooner(s.improve(s.tidy(), arrangements...)), sooner(s.tidy())}, s.byBill)
+	// A saving that is only the replay's error is none.
+	if s.bill(best) > (1-worthwhileSaving)*s.observed.BilledNodeHours {
+		return s.today
 	}
-	return chosen
+	return s.improve(s.today, best)
 }
 
 // vary makes one layout for each distinct value.
@@ -133,19 +128,28 @@ func (s *search) byBill(a, b layout) int { return cmp.Compare(s.bill(a), s.bill(
 func (s *search) improve(current layout, alternatives ...layout) layout {
 	best := current
 	for _, l := range alternatives {
-		if s.worthwhile(current, l) && s.byBill(l, best) < 0 && s.addedWait(l) <= float64(s.setup.MaxAddedWaitSeconds) {
+		if s.worthwhile(current, l) && s.byBill(l, best) < 0 && s.fitsPlatform(l) && s.addedWait(l) <= float64(s.setup.MaxAddedWaitSeconds) {
 			best = l
 		}
 	}
 	return best
 }
 
+// fitsPlatform is false where CycleCloud would need two sizes in one partition, which it cannot have.
+func (s *search) fitsPlatform(l layout) bool {
+	if s.setup.Platform != slurmpolicy.CycleCloud || l.small == (Node{}) {
+		return true
+	}
+	pools := s.replay(l).pools
+	return pools[len(pools)-1].peak == 0 && !s.setup.ownsFixedNodes()
+}
+
 func (s *search) worthwhile(from, to layout) bool {
-	return s.bill(from)-s.bill(to) > worthwhileSaving*s.bill(s.today)
+	return s.bill(from)-s.bill(to) > worthwhileSaving*s.observed.BilledNodeHours
 }
 
 func (s *search) addedWait(l layout) float64 {
-	return float64(s.replay(l).waitSeconds-s.replay(s.today).waitSeconds) / float64(s.workload.Ran)
+	return float64(s.replay(l).waitSeconds-s.replay(s.today).waitSeconds) / float64(max(1, s.workload.Ran))
 }
 
 func (s *search) candidates() Candidates {

@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hostlist"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
@@ -15,8 +17,11 @@ import (
 
 const secondsPerHour = 3600
 
-// ErrPartition marks a partition that the export does not have.
-var ErrPartition = errors.New("no job in the export is in partition")
+// The errors for a selection that the export does not have.
+var (
+	ErrPartition = errors.New("no job in the export is in partition")
+	ErrHosts     = errors.New("no job in the export ran on these hosts")
+)
 
 // job is one run, in the terms of the replay.
 type job struct {
@@ -24,18 +29,22 @@ type job struct {
 	limit           time.Duration
 	// need is what the job takes on each of its nodes.
 	need room
-	// nodes are those that it really had.
-	nodes []int32
+	// nodes are those that it really had, of which onFixed were fixed ones.
+	onFixed int32
+	nodes   []int32
 }
 
-// Counts describes the jobs of the chosen partitions.
+// Counts describes the chosen jobs and their nodes.
 type Counts struct {
-	Read, Ran int
+	Read, Ran      int
+	FailedLaunches FailedLaunches
 	// Running jobs count as far as the export reaches.
 	Running int
 	// Oversized jobs took more of a node than Setup.Node has, and count as filling it.
 	Oversized    int
 	OversizedJob string
+	// Overloaded names a node whose jobs together held more than Setup.Node has.
+	Overloaded string
 	// Sizeless jobs have no CPU count, and count as one core on each node.
 	Sizeless int
 	WithGPUs int
@@ -43,57 +52,169 @@ type Counts struct {
 	MemoryBound   int
 	Nodes         int
 	Partitions    []string
+	HostGroups    []HostGroup
 	UsedCoreHours float64
+	// GuessedFixed are the nodes that were taken for fixed only because they were the busiest.
+	GuessedFixed []string
+	// FixedSeen counts the fixed nodes that ran a job.
+	FixedSeen int
+	// CountsThreads is set when the export shows that Slurm's CPUs are the node's threads.
+	CountsThreads bool
+	// WholeNodes is set when every job was given all the CPUs of its nodes. Its request then gives its size.
+	WholeNodes bool
+
+	mixesSizes bool
 }
+
+func (c Counts) lacksGPUs(node Node) bool { return node.GPUs > 0 && c.Ran > 0 && c.WithGPUs == 0 }
 
 // workload is the jobs that ran, in order of start.
 type workload struct {
 	Counts
-	jobs      []job
-	nodeNames []string
+	jobs  []job
+	fixed []bool
+	// sharesNodes is set when some elastic node ran two jobs at once.
+	sharesNodes bool
+	hasRequests bool
 	// first and last are the earliest start and the latest end.
 	first, last int64
 }
 
-func newWorkload(export *sacct.Export, setup Setup) (*workload, error) {
+// newWorkload also returns the set-up with its nodes counted as the export shows that Slurm counts them.
+func newWorkload(export *sacct.Export, setup Setup) (*workload, Setup, error) {
+	w := &workload{fixed: mark(export.Nodes, setup.FixedHosts)}
+	runs, err := w.choose(export, setup)
+	if err != nil {
+		return nil, setup, err
+	}
+	hosts := surveyHosts(runs, len(export.Nodes))
+	if len(setup.FixedHosts) > 0 {
+		setup.FixedNodes = len(slices.Compact(slices.Sorted(slices.Values(setup.FixedHosts))))
+	} else {
+		w.GuessedFixed = guessFixed(hosts, export.Nodes, setup.FixedNodes, w.fixed)
+	}
+	w.HostGroups = groupHosts(hosts, export.Nodes, w.fixed)
+	w.mixesSizes = mixesSizes(w.HostGroups)
+	w.CountsThreads = setup.Node.Threads > setup.Node.Cores &&
+		slices.ContainsFunc(w.HostGroups, func(g HostGroup) bool { return g.Peak.CPUs > int64(setup.Node.Cores) })
+	setup, err = setup.counting(w.CountsThreads)
+	if err != nil {
+		return nil, setup, err
+	}
+	w.describeHosts(hosts, export.Nodes, setup.Node)
+
+	w.WholeNodes = len(runs) > 0 && !slices.ContainsFunc(runs, func(run *sacct.Job) bool {
+		return countMarked(run.Nodes, w.fixed) == 0 && run.CPUs != int64(setup.Node.Cores*len(run.Nodes))
+	})
+	w.jobs = make([]job, 0, len(runs))
+	for _, run := range runs {
+		w.add(run, setup.Node)
+	}
+	return w, setup, nil
+}
+
+// mark tells for each of the export's sorted names whether it is among the chosen.
+func mark(names, chosen []string) []bool {
+	marked := make([]bool, len(names))
+	for _, name := range chosen {
+		if node, found := slices.BinarySearch(names, name); found {
+			marked[node] = true
+		}
+	}
+	return marked
+}
+
+// choose returns the runs that did work on the chosen partitions and hosts, and counts the others.
+func (w *workload) choose(export *sacct.Export, setup Setup) ([]*sacct.Job, error) {
 	if err := checkPartitions(export, setup.Partitions); err != nil {
 		return nil, err
 	}
-	w := &workload{jobs: make([]job, 0, len(export.Jobs)), nodeNames: export.Nodes}
-	partitions := map[string]bool{}
+	studied := mark(export.Nodes, slices.Concat(setup.Hosts, setup.FixedHosts))
+	failed := launchTally{timeoutSeconds: setup.LaunchTimeoutSeconds, fixed: w.fixed, jobs: map[string]bool{}}
+	runs := make([]*sacct.Job, 0, len(export.Jobs))
 	for i := range export.Jobs {
 		run := &export.Jobs[i]
 		if len(setup.Partitions) > 0 && !inPartitions(run, setup.Partitions) {
 			continue
 		}
-		if w.Read++; run.Ran() {
-			partitions[run.Partition] = true
-			w.add(run, setup.Node)
+		if len(setup.Hosts) > 0 {
+			if run = partOn(run, studied); run == nil {
+				continue
+			}
+		}
+		w.Read++
+		if !run.Ran() {
+			continue
+		}
+		w.first, w.last = cmp.Or(w.first, run.Start), max(w.last, run.End)
+		if !failed.take(run) {
+			runs = append(runs, run)
 		}
 	}
-	if w.Ran == 0 {
-		return nil, fmt.Errorf("none of the %d jobs was given nodes; without -S and -a, sacct lists only your own jobs of today", w.Read)
+	w.FailedLaunches = failed.FailedLaunches
+	switch {
+	case len(runs)+failed.Count > 0:
+		return runs, nil
+	case len(setup.Hosts) > 0:
+		return nil, fmt.Errorf("%w. It has %.500s", ErrHosts, hostlist.Compress(export.Nodes))
 	}
-	w.first, w.Partitions = w.jobs[0].start, slices.Sorted(maps.Keys(partitions))
-	return w, nil
+	return nil, fmt.Errorf("none of the %d jobs was given nodes; without -S and -a, sacct lists only your own jobs of today", w.Read)
+}
+
+// partOn returns the part of a run that was on the marked nodes, or nil.
+func partOn(run *sacct.Job, marked []bool) *sacct.Job {
+	inside, all := int64(countMarked(run.Nodes, marked)), int64(len(run.Nodes))
+	switch inside {
+	case 0:
+		return nil
+	case all:
+		return run
+	}
+	part := *run
+	part.Nodes = slices.DeleteFunc(slices.Clone(run.Nodes), func(node int32) bool { return !marked[node] })
+	part.Size, part.Asked = portion(run.Size, inside, all), portion(run.Asked, inside, all)
+	return &part
+}
+
+func (w *workload) describeHosts(hosts []host, names []string, node Node) {
+	partitions := map[string]bool{}
+	for i, h := range hosts {
+		if !h.used() {
+			continue
+		}
+		w.Nodes++
+		for _, name := range h.partitions {
+			partitions[name] = true
+		}
+		if w.fixed[i] {
+			w.FixedSeen++
+			continue
+		}
+		w.sharesNodes = w.sharesNodes || h.shared
+		if _, exceeds := node.fit(h.peak, 1); exceeds {
+			w.Overloaded = cmp.Or(w.Overloaded, names[i])
+		}
+	}
+	w.Partitions = slices.Sorted(maps.Keys(partitions))
 }
 
 func (w *workload) add(run *sacct.Job, node Node) {
-	count := int64(len(run.Nodes))
-	asked := [len(room{})]int64{run.CPUs * thousandths / count, run.GPUs * thousandths / count, run.MemoryMiB / count}
-	if run.CPUs == 0 {
-		asked[cores] = thousandths
+	added := job{start: run.Start, duration: run.End - run.Start, limit: run.Limit, nodes: run.Nodes, onFixed: int32(countMarked(run.Nodes, w.fixed))}
+	size := run.Size
+	if w.WholeNodes && run.Asked.CPUs > 0 {
+		size, w.hasRequests = run.Asked, true
+	}
+	if size.CPUs == 0 {
+		size.CPUs = int64(len(run.Nodes))
 		w.Sizeless++
 	}
-	added := job{start: run.Start, duration: run.End - run.Start, limit: run.Limit, nodes: run.Nodes}
-	oversized := asked[gpus] > 0 && node.GPUs == 0
-	for i, has := range node.capacity() {
-		added.need[i] = int32(min(asked[i], int64(has)))
-		oversized = oversized || (has > 0 && asked[i] > int64(has))
-	}
-	if oversized {
-		if w.Oversized++; w.Oversized == 1 {
-			w.OversizedJob = fmt.Sprintf("job %s, with %d CPUs, %d GPUs and %d MiB on %d node(s)", run.ID, run.CPUs, run.GPUs, run.MemoryMiB, count)
+	var oversized bool
+	added.need, oversized = node.fit(size, len(run.Nodes))
+	// Fixed nodes are often of another make, and are in no bill.
+	if oversized && added.onFixed == 0 {
+		w.Oversized++
+		if w.Oversized == 1 {
+			w.OversizedJob = fmt.Sprintf("job %s, with %d CPUs, %d GPUs and %d MiB on %d node(s)", run.ID, run.CPUs, run.GPUs, run.MemoryMiB, len(run.Nodes))
 		}
 	}
 	if run.GPUs > 0 {
@@ -107,7 +228,6 @@ func (w *workload) add(run *sacct.Job, node Node) {
 	}
 	w.Ran++
 	w.UsedCoreHours += float64(run.CPUs) * float64(added.duration) / secondsPerHour
-	w.last = max(w.last, run.End)
 	w.jobs = append(w.jobs, added)
 }
 
@@ -148,7 +268,7 @@ func (w *workload) splits() []time.Duration {
 		jobsByLimit[w.jobs[i].limit]++
 	}
 	limits := slices.Sorted(maps.Keys(jobsByLimit))
-	limits = limits[:len(limits)-1] // The longest divides nothing.
+	limits = limits[:max(0, len(limits)-1)] // The longest divides nothing.
 	shares := []float64{0.5, 0.75, 0.9}
 	if len(limits) > len(shares) {
 		var chosen []time.Duration

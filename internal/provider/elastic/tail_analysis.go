@@ -17,6 +17,7 @@ import (
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurmpolicy"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/tail"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
@@ -29,17 +30,21 @@ type tailAnalysis struct{ base.DataSource }
 func NewTailAnalysis() datasource.DataSource { return &tailAnalysis{} }
 
 type tailModel struct {
-	JobsFile            string           `tfsdk:"jobs_file"`
-	InstanceType        types.String     `tfsdk:"instance_type"`
-	Node                *nodeModel       `tfsdk:"node"`
-	Partitions          []string         `tfsdk:"partitions"`
-	FixedNodes          types.Int64      `tfsdk:"fixed_nodes"`
-	IdleSeconds         types.Int64      `tfsdk:"idle_seconds"`
-	BootSeconds         types.Int64      `tfsdk:"boot_seconds"`
-	MoveSeconds         types.Int64      `tfsdk:"move_seconds"`
-	MaxAddedWaitSeconds types.Int64      `tfsdk:"max_added_wait_seconds"`
-	Candidates          *candidatesModel `tfsdk:"candidates"`
-	Checks              types.Map        `tfsdk:"checks"`
+	JobsFile             string           `tfsdk:"jobs_file"`
+	InstanceType         types.String     `tfsdk:"instance_type"`
+	Node                 *nodeModel       `tfsdk:"node"`
+	Platform             types.String     `tfsdk:"platform"`
+	Hosts                []string         `tfsdk:"hosts"`
+	FixedHosts           []string         `tfsdk:"fixed_hosts"`
+	Partitions           []string         `tfsdk:"partitions"`
+	FixedNodes           types.Int64      `tfsdk:"fixed_nodes"`
+	IdleSeconds          types.Int64      `tfsdk:"idle_seconds"`
+	BootSeconds          types.Int64      `tfsdk:"boot_seconds"`
+	LaunchTimeoutSeconds types.Int64      `tfsdk:"launch_timeout_seconds"`
+	MoveSeconds          types.Int64      `tfsdk:"move_seconds"`
+	MaxAddedWaitSeconds  types.Int64      `tfsdk:"max_added_wait_seconds"`
+	Candidates           *candidatesModel `tfsdk:"candidates"`
+	Checks               types.Map        `tfsdk:"checks"`
 	tailResultModel
 }
 
@@ -86,16 +91,40 @@ func (d *tailAnalysis) Read(ctx context.Context, req datasource.ReadRequest, res
 		model.tailResultModel, err = newTailResult(analysis, name)
 	}
 	if err != nil {
-		at := path.Root("jobs_file")
-		if errors.Is(err, tail.ErrPartition) {
-			at = path.Root("partitions")
-		}
-		resp.Diagnostics.AddAttributeError(at, "Cannot analyse "+name, err.Error())
+		resp.Diagnostics.Append(analysisFailure(err, name))
 		return
 	}
 	report := rule.Report{Findings: analysis.Findings(name)}
 	resp.Diagnostics.Append(base.Diagnostics(d.Runtime.Policy(model.Checks, nil).Judge(name, report))...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func analysisFailure(err error, file string) diag.Diagnostic {
+	at := path.Root("jobs_file")
+	candidate, isCandidate := errors.AsType[*tail.CandidateError](err)
+	switch {
+	case isCandidate:
+		return candidateFailure(candidate.Index, err)
+	case errors.Is(err, tail.ErrPartition):
+		at = path.Root("partitions")
+	case errors.Is(err, tail.ErrHosts):
+		at = path.Root("hosts")
+	}
+	return diag.NewAttributeErrorDiagnostic(at, "Cannot analyse "+file, err.Error())
+}
+
+func candidateFailure(index int, err error) diag.Diagnostic {
+	return diag.NewAttributeErrorDiagnostic(path.Root("candidates").AtName("nodes").AtListIndex(index), "Cannot replay this candidate node", err.Error())
+}
+
+// expandHosts reads lists that have passed isHostList.
+func expandHosts(lists []string) []string {
+	var hosts []string
+	for _, list := range lists {
+		names, _ := isHostList.parse(list)
+		hosts = append(hosts, names...)
+	}
+	return hosts
 }
 
 func readExport(name string) (*sacct.Export, error) {
@@ -121,13 +150,21 @@ func readExport(name string) (*sacct.Export, error) {
 }
 
 func (d *tailAnalysis) setup(m tailModel, diags *diag.Diagnostics) tail.Setup {
+	platform := slurmpolicy.PCS
+	if hardware.IsAzure(m.InstanceType.ValueString()) {
+		platform = slurmpolicy.CycleCloud
+	}
 	setup := tail.Setup{
-		Partitions:          m.Partitions,
-		FixedNodes:          int(m.FixedNodes.ValueInt64()),
-		IdleSeconds:         intOr(m.IdleSeconds, tail.DefaultIdleSeconds),
-		BootSeconds:         m.BootSeconds.ValueInt64(),
-		MoveSeconds:         intOr(m.MoveSeconds, tail.DefaultMoveSeconds),
-		MaxAddedWaitSeconds: intOr(m.MaxAddedWaitSeconds, tail.DefaultMaxAddedWaitSeconds),
+		Platform:             slurmpolicy.Platform(stringOr(m.Platform, string(platform))),
+		Hosts:                expandHosts(m.Hosts),
+		FixedHosts:           expandHosts(m.FixedHosts),
+		LaunchTimeoutSeconds: intOr(m.LaunchTimeoutSeconds, tail.DefaultLaunchTimeoutSeconds),
+		Partitions:           m.Partitions,
+		FixedNodes:           int(m.FixedNodes.ValueInt64()),
+		IdleSeconds:          intOr(m.IdleSeconds, tail.DefaultIdleSeconds),
+		BootSeconds:          m.BootSeconds.ValueInt64(),
+		MoveSeconds:          intOr(m.MoveSeconds, tail.DefaultMoveSeconds),
+		MaxAddedWaitSeconds:  intOr(m.MaxAddedWaitSeconds, tail.DefaultMaxAddedWaitSeconds),
 	}
 	var err error
 	if setup.Node, err = d.node(d.listed(m.InstanceType.ValueString()), m.Node); err != nil {
@@ -157,12 +194,10 @@ func (d *tailAnalysis) candidates(m candidatesModel, full tail.Node, diags *diag
 	for i, given := range m.Nodes {
 		size := d.listed(given.InstanceType.ValueString()).CountedLike(full, d.listed(full.InstanceType))
 		node, err := d.node(size, &given.nodeModel)
-		if err == nil {
-			candidates.Nodes[i], err = node.AsCandidate(full)
-		}
 		if err != nil {
-			diags.AddAttributeError(path.Root("candidates").AtName("nodes").AtListIndex(i), "Cannot replay this candidate node", err.Error())
+			diags.Append(candidateFailure(i, err))
 		}
+		candidates.Nodes[i] = node
 	}
 	return candidates
 }
@@ -179,7 +214,9 @@ func (d *tailAnalysis) listed(instanceType string) tail.Node {
 func (d *tailAnalysis) node(node tail.Node, given *nodeModel) (tail.Node, error) {
 	name := node.InstanceType
 	if given != nil {
-		node.Cores = int(intOr(given.Cores, int64(node.Cores)))
+		if base.Known(given.Cores) {
+			node.Cores, node.Threads = int(given.Cores.ValueInt64()), 0
+		}
 		node.GPUs = int(intOr(given.GPUs, int64(node.GPUs)))
 		node.MemoryMiB = int(intOr(given.MemoryMiB, int64(node.MemoryMiB)))
 		node.HourlyPrice = given.HourlyPrice.ValueFloat64()
@@ -187,7 +224,7 @@ func (d *tailAnalysis) node(node tail.Node, given *nodeModel) (tail.Node, error)
 	switch {
 	case name != "" && d.Runtime.HardwareUnknown:
 		return node, fmt.Errorf("the provider's hardware argument is not known until apply, and may change %s; give figures in place of instance_type", name)
-	case node.Cores > maxCount || node.GPUs > maxCount || node.MemoryMiB > maxMemoryMiB:
+	case max(node.Cores, node.Threads) > maxCount || node.GPUs > maxCount || node.MemoryMiB > maxMemoryMiB:
 		return node, fmt.Errorf("the figures of %q are beyond %d cores or GPUs, or %d MiB", name, maxCount, maxMemoryMiB)
 	case node.Cores > 0:
 		return node, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurmpolicy"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/tail"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
@@ -20,11 +21,28 @@ type tailResultModel struct {
 	BusyNodeHours   types.Number         `tfsdk:"busy_node_hours"`
 	BilledNodeHours types.Number         `tfsdk:"billed_node_hours"`
 	FloorNodeHours  types.Number         `tfsdk:"floor_node_hours"`
+	FailedLaunches  *failedLaunchesModel `tfsdk:"failed_launches"`
+	HostGroups      []hostGroupModel     `tfsdk:"host_groups"`
 	Options         []optionModel        `tfsdk:"options"`
 	Recommendation  *recommendationModel `tfsdk:"recommendation"`
 	Method          map[string]string    `tfsdk:"method"`
 	Notes           types.List           `tfsdk:"notes"`
 	ReportHTML      types.String         `tfsdk:"report_html"`
+}
+
+type failedLaunchesModel struct {
+	Count     int          `tfsdk:"count"`
+	Jobs      int          `tfsdk:"jobs"`
+	NodeHours types.Number `tfsdk:"node_hours"`
+	Cost      types.Number `tfsdk:"cost"`
+}
+
+type hostGroupModel struct {
+	Hosts      string   `tfsdk:"hosts"`
+	Partitions []string `tfsdk:"partitions"`
+	CPUs       int64    `tfsdk:"cpus"`
+	GPUs       int64    `tfsdk:"gpus"`
+	MemoryMiB  int64    `tfsdk:"memory_mib"`
 }
 
 type optionModel struct {
@@ -41,10 +59,12 @@ type optionModel struct {
 }
 
 type recommendationModel struct {
-	Summary string                `tfsdk:"summary"`
-	Groups  map[string]groupModel `tfsdk:"compute_node_groups"`
-	Queues  map[string]queueModel `tfsdk:"queues"`
-	Cluster struct {
+	Summary        string                    `tfsdk:"summary"`
+	Groups         map[string]groupModel     `tfsdk:"compute_node_groups"`
+	Queues         map[string]queueModel     `tfsdk:"queues"`
+	RemoveSettings []string                  `tfsdk:"remove_settings"`
+	Nodearrays     map[string]nodearrayModel `tfsdk:"nodearrays"`
+	Cluster        struct {
 		IdleSeconds int64 `tfsdk:"scale_down_idle_seconds"`
 	} `tfsdk:"cluster"`
 	Policy struct {
@@ -70,9 +90,18 @@ type groupModel struct {
 }
 
 type queueModel struct {
-	Name          string            `tfsdk:"name"`
-	Groups        []string          `tfsdk:"compute_node_groups"`
-	SlurmSettings map[string]string `tfsdk:"slurm_settings"`
+	Name             string                          `tfsdk:"name"`
+	Groups           []string                        `tfsdk:"compute_node_groups"`
+	SlurmSettings    map[string]string               `tfsdk:"slurm_settings"`
+	ComputeResources map[string]computeResourceModel `tfsdk:"compute_resources"`
+}
+
+type nodearrayModel struct {
+	Name          string   `tfsdk:"name"`
+	Partition     string   `tfsdk:"partition"`
+	MachineTypes  []string `tfsdk:"machine_types"`
+	MaxCount      int      `tfsdk:"max_count"`
+	Interruptible bool     `tfsdk:"interruptible"`
 }
 
 // estimate rounds to two decimals at Terraform's own precision, so that it equals the literal that it prints as.
@@ -85,45 +114,69 @@ func estimate(value float64) types.Number {
 
 func newTailResult(a *tail.Analysis, file string) (tailResultModel, error) {
 	html, err := a.Report(file)
+	price, failed := a.Setup.Node.HourlyPrice, a.FailedLaunches
+	cost := func(amount float64) types.Number {
+		if price == 0 {
+			return types.NumberNull()
+		}
+		return estimate(amount)
+	}
 	result := tailResultModel{
-		JobsRead: types.Int64Value(int64(a.Read)), JobsRan: types.Int64Value(int64(a.Ran)), RowsSkipped: map[string]int{},
+		FailedLaunches: &failedLaunchesModel{Count: failed.Count, Jobs: failed.Jobs, NodeHours: estimate(failed.NodeHours), Cost: cost(failed.NodeHours * price)},
+		HostGroups:     make([]hostGroupModel, len(a.HostGroups)),
+		JobsRead:       types.Int64Value(int64(a.Read)), JobsRan: types.Int64Value(int64(a.Ran)), RowsSkipped: map[string]int{},
 		UsedCoreHours: estimate(a.UsedCoreHours), BusyNodeHours: estimate(a.BusyNodeHours),
 		BilledNodeHours: estimate(a.BilledNodeHours), FloorNodeHours: estimate(a.FloorNodeHours),
-		Recommendation: newRecommendation(a.Recommendation), Method: tail.Method, Notes: base.ListOf(a.Notes), ReportHTML: types.StringValue(html),
+		Recommendation: newRecommendation(a.Recommendation, a.Setup.Platform), Method: tail.Method, Notes: base.ListOf(a.Notes), ReportHTML: types.StringValue(html),
 	}
 	for reason, skipped := range a.Skipped {
 		result.RowsSkipped[string(reason)] = skipped.Rows
 	}
+	for i, g := range a.HostGroups {
+		result.HostGroups[i] = hostGroupModel{Hosts: g.Hosts, Partitions: g.Partitions, CPUs: g.Peak.CPUs, GPUs: g.Peak.GPUs, MemoryMiB: g.Peak.MemoryMiB}
+	}
 	for _, o := range a.Options {
-		option := optionModel{
+		result.Options = append(result.Options, optionModel{
 			Remedy: string(o.Remedy), Description: o.Description, Moves: o.Moves, Recommended: o.Recommended,
 			NodeHours: estimate(o.NodeHours), SmallNodeHours: estimate(o.SmallNodeHours), FloorNodeHours: estimate(o.FloorNodeHours),
-			SavingPercent: estimate(o.SavingPercent), AddedWaitSeconds: estimate(o.AddedWaitSeconds),
-		}
-		if a.Setup.Node.HourlyPrice > 0 {
-			option.Cost = estimate(o.Cost)
-		}
-		result.Options = append(result.Options, option)
+			SavingPercent: estimate(o.SavingPercent), AddedWaitSeconds: estimate(o.AddedWaitSeconds), Cost: cost(o.Cost),
+		})
 	}
 	return result, err
 }
 
-func newRecommendation(r tail.Recommendation) *recommendationModel {
-	model := &recommendationModel{Summary: r.Summary, Groups: map[string]groupModel{}, Queues: map[string]queueModel{}}
+func instanceTypes(node tail.Node) []string {
+	if node.InstanceType == "" {
+		return nil
+	}
+	return []string{node.InstanceType}
+}
+
+func newRecommendation(r tail.Recommendation, platform slurmpolicy.Platform) *recommendationModel {
+	model := &recommendationModel{
+		Summary: r.Summary, RemoveSettings: append([]string{}, r.RemoveSettings...), Groups: map[string]groupModel{}, Queues: map[string]queueModel{},
+	}
 	idleSeconds := max(1, r.IdleSeconds) // The least that PCS takes.
 	model.Cluster.IdleSeconds = idleSeconds
 	for _, g := range r.Groups {
-		group := groupModel{
-			Name: g.Name, MinCount: g.MinCount, MaxCount: g.MaxCount, IdleSeconds: idleSeconds, SlurmSettings: g.Settings,
-			Cores: g.Node.Cores, GPUs: g.Node.GPUs, MemoryMiB: base.CountOrNull(g.Node.MemoryMiB),
+		model.Groups[g.Name] = groupModel{
+			Name: g.Name, InstanceTypes: instanceTypes(g.Node), MinCount: g.MinCount, MaxCount: g.MaxCount, IdleSeconds: idleSeconds,
+			SlurmSettings: map[string]string{"Weight": strconv.Itoa(g.Weight)},
+			Cores:         g.Node.Cores, GPUs: g.Node.GPUs, MemoryMiB: base.CountOrNull(g.Node.MemoryMiB),
 		}
-		if g.Node.InstanceType != "" {
-			group.InstanceTypes = []string{g.Node.InstanceType}
-		}
-		model.Groups[g.Name] = group
 	}
+	nodearrays := map[string]nodearrayModel{}
 	for _, q := range r.Queues {
-		model.Queues[q.Name] = queueModel{Name: q.Name, Groups: q.Groups, SlurmSettings: q.Settings}
+		resources, array := map[string]computeResourceModel{}, nodearrayModel{Name: q.Name, Partition: q.Name}
+		for _, g := range r.OwnGroups(q) {
+			resources[g.Name] = computeResourceModel{InstanceTypes: instanceTypes(g.Node), MinCount: &g.MinCount, MaxCount: g.MaxCount, Priority: &g.Weight}
+			array.MachineTypes, array.MaxCount = instanceTypes(g.Node), array.MaxCount+g.MaxCount
+		}
+		model.Queues[q.Name] = queueModel{Name: q.Name, Groups: q.Groups, SlurmSettings: q.Settings, ComputeResources: resources}
+		nodearrays[q.Name] = array
+	}
+	if platform == slurmpolicy.CycleCloud {
+		model.Nodearrays = nodearrays
 	}
 	for _, class := range r.RuntimeClasses {
 		model.Policy.RuntimeClasses = append(model.Policy.RuntimeClasses, runtimeClassModel{Partition: class.Partition, MaxTime: walltime.Format(class.MaxTime)})

@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurmpolicy"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/tail"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
@@ -35,7 +36,8 @@ func tailArguments() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"jobs_file": requiredString(fmt.Sprintf("The path of an export from `sacct -P` or `sacct --json`, of up to %d million jobs. Make one with `%s`.",
 			sacct.MaxJobs/1_000_000, sacct.Command), stringvalidator.LengthAtLeast(1)),
-		"instance_type": optionalString("The nodes' EC2 instance type or Azure size. Its physical cores, GPUs and memory come from the hardware table.",
+		"instance_type": optionalString("The nodes' EC2 instance type or Azure size. Its GPUs, memory and physical cores come from the hardware table. "+
+			"Its threads count instead if the export shows that jobs held more CPUs than it has cores.",
 			stringvalidator.AtLeastOneOf(path.MatchRoot("node"))),
 		"node": schema.SingleNestedAttribute{
 			MarkdownDescription: "The size and price of today's nodes. With `instance_type`, it adds to that type's figures or replaces them, " +
@@ -49,8 +51,17 @@ func tailArguments() map[string]schema.Attribute {
 			Optional:            true,
 			Validators:          []validator.List{listvalidator.SizeAtLeast(1), listvalidator.NoNullValues()},
 		},
-		"fixed_nodes": optionalInt("How many nodes always run. They are paid for anyway, so no bill counts them. Default: 0.",
-			int64validator.Between(0, maxCount)),
+		"hosts": hostLists("The elastic nodes to study, as Slurm host lists, where a partition has several sizes. Default: all."),
+		"fixed_hosts": hostLists("The nodes that always run, as Slurm host lists such as `onprem-[1-8]`. They are paid for anyway, so no bill " +
+			"counts them, and `recommendation` makes no group of them."),
+		"fixed_nodes": optionalInt("How many nodes always run, in place of `fixed_hosts`. They are taken to be ParallelCluster's static nodes and then, "+
+			"with a warning, the busiest. `recommendation` has a group of them. Default: 0.",
+			int64validator.Between(0, maxCount), int64validator.ConflictsWith(path.MatchRoot("fixed_hosts"))),
+		"platform": optionalString("Where `recommendation` is to be applied: `pcs`, `parallelcluster` or `cyclecloud`. Only PCS can put fixed nodes "+
+			"in two queues, and a CycleCloud partition has one size. Default: `cyclecloud` for an Azure size, and otherwise `pcs`.",
+			stringvalidator.OneOf(string(slurmpolicy.PCS), string(slurmpolicy.ParallelCluster), string(slurmpolicy.CycleCloud))),
+		"launch_timeout_seconds": optionalInt(fmt.Sprintf("The longest `NODE_FAIL` run that counts as a failed launch. Set it a little above "+
+			"the cluster's `ResumeTimeout`. Default: %d.", tail.DefaultLaunchTimeoutSeconds), seconds),
 		"idle_seconds": optionalInt(fmt.Sprintf("How long an idle node lives today. Default: %d.", tail.DefaultIdleSeconds), seconds),
 		"boot_seconds": optionalInt("How long a node bills before it can run a job. Default: 0.", seconds),
 		"move_seconds": optionalInt(fmt.Sprintf("What a job loses each time consolidation moves it. Default: %d.", tail.DefaultMoveSeconds), seconds),
@@ -58,6 +69,15 @@ func tailArguments() map[string]schema.Attribute {
 			tail.DefaultMaxAddedWaitSeconds), seconds),
 		"candidates": candidatesSchema(),
 		"checks":     base.DataSourceChecks(),
+	}
+}
+
+func hostLists(description string) schema.Attribute {
+	return schema.ListAttribute{
+		MarkdownDescription: description,
+		ElementType:         types.StringType,
+		Optional:            true,
+		Validators:          []validator.List{listvalidator.SizeAtMost(maxHostLists), listvalidator.NoNullValues(), listvalidator.ValueStringsAre(isHostList)},
 	}
 }
 
@@ -92,7 +112,7 @@ func candidatesSchema() schema.Attribute {
 			},
 			"nodes": schema.ListNestedAttribute{
 				MarkdownDescription: "Smaller nodes for long jobs. One with no price costs its largest share of today's node. " +
-					"Default: about a half, a quarter and an eighth, from the same EC2 family if there is an `instance_type`.",
+					"Default: about a half, a quarter and an eighth, from the same family if there is an `instance_type`.",
 				Optional:     true,
 				Validators:   few(),
 				NestedObject: schema.NestedAttributeObject{Attributes: node},
@@ -110,7 +130,7 @@ func candidatesSchema() schema.Attribute {
 func tailResults() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"jobs_read": computedInt("The jobs in the chosen partitions. Each run of a requeued job counts."),
-		"jobs_ran":  computedInt("Those that were given nodes."),
+		"jobs_ran":  computedInt("Those that were given nodes, less the failed launches."),
 		"rows_skipped": schema.MapAttribute{
 			MarkdownDescription: "Rows of the whole file that gave no job, by reason: `step`, `duplicate`, `not_a_job` or `bad_times`.",
 			ElementType:         types.Int64Type,
@@ -120,14 +140,28 @@ func tailResults() map[string]schema.Attribute {
 		"busy_node_hours":   computedNumber(tail.Method["busy_node_hours"]),
 		"billed_node_hours": computedNumber(tail.Method["billed_node_hours"]),
 		"floor_node_hours":  computedNumber(tail.Method["floor_node_hours"]),
-		"options": computedObjects(tail.Method["options"]+" The first is today's.", map[string]schema.Attribute{
-			"remedy":             computedString("`today`, `runtime_classes`, `smaller_nodes`, `fixed_first`, `shorter_idle`, `consolidation` or `combined`."),
+		"failed_launches": computedObject(tail.Method["failed_launches"], map[string]schema.Attribute{
+			"count":      computedInt("The runs."),
+			"jobs":       computedInt("The jobs that had such a run."),
+			"node_hours": computedNumber("The most that their nodes billed while Slurm waited for them."),
+			"cost":       computedNumber("The cost of those hours, or null without `node.hourly_price`."),
+		}),
+		"host_groups": computedObjects("The elastic nodes, grouped by their names less the number. Each gives the most that jobs held of one node.",
+			map[string]schema.Attribute{
+				"hosts":      computedString("A host list, for `hosts`."),
+				"partitions": computedStrings("The partitions whose jobs ran there."),
+				"cpus":       computedInt("CPUs."),
+				"gpus":       computedInt("GPUs."),
+				"memory_mib": computedInt("Memory in MiB."),
+			}),
+		"options": computedObjects(tail.Method["options"], map[string]schema.Attribute{
+			"remedy":             computedString("`today`, `pack`, `runtime_classes`, `smaller_nodes`, `fixed_first`, `shorter_idle`, `consolidation` or `combined`."),
 			"description":        computedString("What changes."),
 			"node_hours":         computedNumber("Estimated hours of elastic nodes, of any size."),
 			"small_node_hours":   computedNumber("The part of `node_hours` on smaller nodes."),
-			"floor_node_hours":   computedNumber("The estimated floor for this replay's own start and end times."),
+			"floor_node_hours":   computedNumber("The estimated floor for this option's own start and end times."),
 			"cost":               computedNumber("The estimated cost, or null without `node.hourly_price`."),
-			"saving_percent":     computedNumber("The estimated saving against today's replay, with nodes weighed by price. Negative is dearer."),
+			"saving_percent":     computedNumber("The estimated saving against the recorded bill, with nodes weighed by price. Negative is dearer."),
 			"added_wait_seconds": computedNumber("The estimated mean wait per job for boots and moves, less that in today's replay."),
 			"moves":              computedInt("How often consolidation moved a job."),
 			"recommended":        computedBool("Whether `recommendation` is this option."),
@@ -140,12 +174,14 @@ func tailResults() map[string]schema.Attribute {
 }
 
 func recommendationSchema() schema.Attribute {
-	idle := computedInt("The idle time.")
-	return computedObject("The cheapest option found that asks nothing of the jobs, in the shape of the resources' arguments.", map[string]schema.Attribute{
-		"summary": computedString("The change and its estimated saving."),
+	idle, instanceTypes := computedInt("The idle time."), computedStrings("The type, or null for a size given by its figures.")
+	return computedObject("The cheapest option found that asks nothing of the jobs, in the shape of the resources' arguments. "+
+		"It is today's set-up where the analysis gives no advice.", map[string]schema.Attribute{
+		"summary":         computedString("The change and its estimated saving, or why there is no advice."),
+		"remove_settings": computedStrings("Where jobs are to be packed, the settings that can be keeping them apart. Otherwise empty."),
 		"compute_node_groups": computedObjectMap("For `hpc_compute_node_group`, by name.", map[string]schema.Attribute{
 			"name":                    computedString("The name."),
-			"instance_types":          computedStrings("The type, or null for a size given by its figures."),
+			"instance_types":          instanceTypes,
 			"min_instance_count":      computedInt("0, except for the fixed nodes."),
 			"max_instance_count":      computedInt("The most nodes that the replay ran at once, and at least 1."),
 			"scale_down_idle_seconds": idle,
@@ -154,10 +190,23 @@ func recommendationSchema() schema.Attribute {
 			"gpus":                    computedInt("The node's GPUs."),
 			"memory_mib":              computedInt("The node's memory, or null."),
 		}),
-		"queues": computedObjectMap("For `hpc_queue`, by name.", map[string]schema.Attribute{
+		"queues": computedObjectMap("For `hpc_queue`, by name, and as a whole for `queues` in `hpc_parallelcluster_config`.", map[string]schema.Attribute{
 			"name":                computedString("The name."),
 			"compute_node_groups": computedStrings("Keys of `compute_node_groups`."),
 			"slurm_settings":      computedStringMap("`MaxTime` or `Default`."),
+			"compute_resources": computedObjectMap("The same groups in ParallelCluster's terms, by name.", map[string]schema.Attribute{
+				"instance_types": instanceTypes,
+				"min_count":      computedInt("The static nodes."),
+				"max_count":      computedInt("All nodes."),
+				"priority":       computedInt("The group's `Weight`."),
+			}),
+		}),
+		"nodearrays": computedObjectMap("For `hpc_spot_nodearray`, one for each queue, by name. Null unless `platform` is `cyclecloud`.", map[string]schema.Attribute{
+			"name":          computedString("The name."),
+			"partition":     computedString("A key of `queues`."),
+			"machine_types": instanceTypes,
+			"max_count":     computedInt("The most nodes, with those of `fixed_nodes`."),
+			"interruptible": computedBool("Always false: the replay knows nothing of evictions."),
 		}),
 		"cluster": computedObject("For `hpc_cluster`.", map[string]schema.Attribute{"scale_down_idle_seconds": idle}),
 		"policy": computedObject("For `hpc_slurm_policy`.", map[string]schema.Attribute{

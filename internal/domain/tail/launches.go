@@ -1,0 +1,44 @@
+package tail
+
+import "github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
+
+// FailedLaunches sums up the runs whose nodes seem never to have booted.
+type FailedLaunches struct {
+	// Count is of runs, and Jobs of the jobs that had one.
+	Count, Jobs int
+	// NodeHours is an upper bound, since an export does not say which of the nodes were launched.
+	NodeHours float64
+}
+
+// launchTally collects FailedLaunches.
+type launchTally struct {
+	FailedLaunches
+	timeoutSeconds int64
+	fixed          []bool
+	jobs           map[string]bool
+}
+
+// take counts a run if it is a failed launch, and reports whether it is. A run on fixed nodes alone launched nothing.
+func (t *launchTally) take(run *sacct.Job) bool {
+	if !run.NodeFail || run.End-run.Start > t.timeoutSeconds {
+		return false
+	}
+	elastic := len(run.Nodes) - countMarked(run.Nodes, t.fixed)
+	if elastic == 0 {
+		return false
+	}
+	t.jobs[run.ID] = true
+	t.Count, t.Jobs = t.Count+1, len(t.jobs)
+	t.NodeHours += float64(elastic) * float64(run.End-run.Start) / secondsPerHour
+	return true
+}
+
+func countMarked(nodes []int32, marked []bool) int {
+	count := 0
+	for _, node := range nodes {
+		if marked[node] {
+			count++
+		}
+	}
+	return count
+}
