@@ -124,16 +124,6 @@ func trySpot(r *reader) {
 	r.tryImports("", "resources/hpc_spot_nodearray")
 }
 
-// findJobs makes the export's path absolute, since the provider under test does not run in the CLI's directory.
-func (r *reader) findJobs() *reader {
-	r.WriteFile("jobs.txt", r.text("data-sources/hpc_tail_analysis/jobs.txt"))
-	return r.edit("${path.module}/jobs.txt", filepath.ToSlash(filepath.Join(r.Dir, "jobs.txt")))
-}
-
-func tryLongTails(r *reader) {
-	r.use("data-sources/hpc_tail_analysis/data-source.tf", "guides/long-tails/recommendation.tf").findJobs().lifeCycle()
-}
-
 // tryDemos only plans: `make demo` applies them.
 func tryDemos(r *reader) {
 	demos, err := os.ReadDir(path.Join(examplesDir, "demo"))

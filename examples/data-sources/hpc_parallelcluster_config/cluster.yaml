@@ -13,6 +13,8 @@ Scheduling:
       Networking:
         SubnetIds:
           - subnet-0a1b2c3d4e5f60718
+        PlacementGroup:
+          Enabled: true
       ComputeResources:
         - Name: hpc7a
           InstanceType: hpc7a.96xlarge

@@ -11,7 +11,7 @@ data "hpc_slurm_policy" "main" {
   consolidation = { dry_run = true }
 }
 
-# Put this in S3, and name it as the head node's OnNodeStart action.
+# Put this in S3, and give its address as policy_script_url in hpc_parallelcluster_config.
 output "install_script" {
   value = data.hpc_slurm_policy.main.install_script
 }

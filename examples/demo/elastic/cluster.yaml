@@ -11,12 +11,7 @@ Scheduling:
   Scheduler: slurm
   ScalingStrategy: best-effort # from the days of one-node jobs
   SlurmQueues:
-    - Name: long
+    - Name: gpu
       Networking: { SubnetIds: [subnet-0a1b2c3d4e5f60718] }
       ComputeResources:
-        - { Name: small, InstanceType: p5.4xlarge, MaxCount: 32 }
-    - Name: short
-      Networking: { SubnetIds: [subnet-0a1b2c3d4e5f60718] }
-      CustomSlurmSettings: { MaxTime: "01:00:00" }
-      ComputeResources:
-        - { Name: full, InstanceType: p5.48xlarge, MaxCount: 16 }
+        - { Name: p5, InstanceType: p5.48xlarge, MaxCount: 16 }

@@ -18,6 +18,7 @@ variable "extra_settings" {
 
 data "hpc_tail_analysis" "gpu" {
   jobs_file     = "${path.module}/jobs.txt"
+  platform      = "parallelcluster"
   instance_type = "p5.48xlarge"
   node          = { hourly_price = 55 }
   boot_seconds  = 240
@@ -39,6 +40,8 @@ data "hpc_parallelcluster_config" "main" {
   configuration           = file("${path.module}/cluster.yaml")
   parallelcluster_version = "3.11.1"
   scaledown_idle_minutes  = ceil(local.analysis.recommendation.cluster.scale_down_idle_seconds / 60)
+  queues                  = local.analysis.recommendation.queues
+  partition_settings      = data.hpc_slurm_policy.main.partition_settings
   slurm_settings          = merge(data.hpc_slurm_policy.main.slurm_settings, var.extra_settings)
 }
 
@@ -46,7 +49,7 @@ output "analysis" {
   value = <<-END
     ${local.analysis.jobs_ran} jobs: an estimated ${floor(local.analysis.billed_node_hours)} node-hours billed, and ${floor(local.analysis.floor_node_hours)} needed.
 
-       cost  saving  added wait  replay
+       cost  saving  added wait  option
     ${join("\n", [for o in local.analysis.options : format("%7.0f %6.0f%% %9.0f s  %s", o.cost, o.saving_percent, o.added_wait_seconds, o.description)])}
 
     ${local.analysis.recommendation.summary}

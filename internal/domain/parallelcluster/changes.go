@@ -2,14 +2,8 @@ package parallelcluster
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
 // Update says what ParallelCluster needs in order to apply a change. Its values are public.
@@ -17,171 +11,128 @@ type Update string
 
 // The kinds of Update.
 const (
-	UpdateLive       Update = "live"
-	UpdateDrain      Update = "drain"
-	UpdateTerminate  Update = "terminate"
-	UpdateStop       Update = "stop"
-	UpdateNewCluster Update = "new_cluster"
-	// UpdateUnknown is for keys whose update policy this package does not hold.
+	UpdateLive      Update = "live"
+	UpdateDrain     Update = "drain"
+	UpdateTerminate Update = "terminate"
+	// UpdateStopLoginNodes leaves the compute fleet running.
+	UpdateStopLoginNodes Update = "stop_login_nodes"
+	UpdateStop           Update = "stop"
+	UpdateNewCluster     Update = "new_cluster"
+	// UpdateUnknown is for a key that ParallelCluster 3.14 does not have, and for a count that is no number.
 	UpdateUnknown Update = "unknown"
 )
 
 // Change is one value that differs. From or To is empty where it is absent.
 type Change struct {
 	Path, From, To string
-	Update         Update
+	Verdict
 }
 
-const (
-	queuePath    = `^Scheduling/SlurmQueues\[[^\]]*\]`
-	resourcePath = queuePath + `/ComputeResources\[[^\]]*\]`
-)
-
-// The policies that depend on the configuration.
-const (
-	byQueueStrategy Update = "by queue strategy"
-	byResize        Update = "by resize"
-)
-
-// updatePolicies is searched in order. Added is for a value that is new, where that differs.
-var updatePolicies = []struct {
-	path           *regexp.Regexp
-	changed, added Update
-}{
-	{path: regexp.MustCompile(`^Scheduling/(ScalingStrategy|SlurmSettings/QueueUpdateStrategy)$|/CustomSlurmSettings`), changed: UpdateLive},
-	{path: regexp.MustCompile(`^DevSettings/Timeouts/ComputeNodeBootstrapTimeout$`), changed: UpdateLive},
-	{path: regexp.MustCompile(`^Scheduling/SlurmSettings/(ScaledownIdletime|EnableMemoryBasedScheduling|Database/)`), changed: UpdateStop},
-	{path: regexp.MustCompile(queuePath + `.*/(JobExclusiveAllocation|StaticNodePriority|DynamicNodePriority)$`), changed: UpdateLive},
-	{path: regexp.MustCompile(queuePath + `/Networking/AssignPublicIp$`), changed: UpdateNewCluster},
-	{path: regexp.MustCompile(queuePath + `/Networking/SubnetIds`), changed: byQueueStrategy, added: UpdateLive},
-	{path: regexp.MustCompile(resourcePath + `/Instances\[`), changed: UpdateStop, added: UpdateLive},
-	{path: regexp.MustCompile(resourcePath + `/(InstanceType|DisableSimultaneousMultithreading)$`), changed: UpdateStop},
-	{path: regexp.MustCompile(resourcePath + `/(MinCount|MaxCount)$`), changed: byResize},
-	{
-		path:    regexp.MustCompile(queuePath + `.*/(CapacityType|AllocationStrategy|CapacityReservationTarget|Efa|SpotPrice|SchedulableMemory|Tags)\b`),
-		changed: byQueueStrategy,
-	},
+// Verdict is ParallelCluster's answer to a change.
+type Verdict struct {
+	Update Update
+	// StopsLoginNodes is set when login nodes that run must stop first.
+	StopsLoginNodes bool
+	// losesLustre is set when forcing the change deletes the managed FSx for Lustre file systems.
+	losesLustre bool
 }
 
-// defaults are the values for which writing the key is no change.
-var defaults = map[string]string{
-	"ScalingStrategy": AllOrNothing, "ScaledownIdletime": strconv.Itoa(defaultIdleMinutes), "MinCount": "0", "MaxCount": strconv.Itoa(defaultMaxCount),
-	"CapacityType": "ONDEMAND", "AllocationStrategy": "lowest-price", "EnableMemoryBasedScheduling": "false",
+// pair is one value in both configurations. Either side is nil where it is absent.
+type pair struct{ before, after *value }
+
+func (p pair) get(keys ...string) pair { return pair{p.before.get(keys...), p.after.get(keys...)} }
+
+func (p pair) either() *value { return cmp.Or(p.after, p.before) }
+
+// difference is what ParallelCluster counts as one change: a plain value, or a section or list entry that comes or goes.
+type difference struct {
+	pair
+	key     string
+	isEntry bool
+	// within holds the entries that both configurations have around it, by the key of their list.
+	within map[string]pair
 }
 
-// comparison holds two configurations, each as its scalars by path.
+// comparison follows ParallelCluster's own, which is of the YAML as written: a default that is written out is a change.
 type comparison struct {
-	before, after map[string]string
-	version       Version
+	roots   pair
+	version Version
+	changes []Change
 }
 
 func changes(before, after *document, version Version) []Change {
-	c := comparison{before.root.leaves(), after.root.leaves(), version}
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(c.before)), maps.Keys(c.after))
-	slices.Sort(paths)
-	var all []Change
-	for _, path := range slices.Compact(paths) {
-		if valueAt(c.before, path) == valueAt(c.after, path) {
+	c := &comparison{roots: pair{before.root, after.root}, version: version}
+	c.compareSection(c.roots, schema(), map[string]pair{})
+	slices.SortStableFunc(c.changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
+	return c.changes
+}
+
+func (c *comparison) compareSection(section pair, known *field, within map[string]pair) {
+	values := map[string]pair{}
+	for _, child := range section.before.items() {
+		values[child.name()] = pair{before: child}
+	}
+	for _, child := range section.after.items() {
+		values[child.name()] = pair{values[child.name()].before, child}
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		d := difference{pair: values[key], key: key, within: within}
+		f := cmp.Or(known.fields[key], &field{policy: policyUnknown})
+		had, has := len(d.before.items()) > 0, len(d.after.items()) > 0
+		switch {
+		case d.before.meaning() == d.after.meaning():
+		case f.fields == nil || d.before.text() != "" || d.after.text() != "": // A section may be a placeholder.
+			c.add(d, f.policy)
+		case f.id != "":
+			c.compareList(d, f)
+		case had && has || f.policy == policyByKey:
+			c.compareSection(d.pair, f, within)
+		case had || has:
+			c.add(d, f.policy)
+		}
+	}
+}
+
+func (c *comparison) compareList(list difference, f *field) {
+	firstWithID := map[string]*value{}
+	for _, old := range slices.Backward(list.before.items()) {
+		firstWithID[old.get(f.id).meaning()] = old
+	}
+	kept := map[*value]bool{}
+	for _, entry := range list.after.items() {
+		matched := pair{firstWithID[entry.get(f.id).meaning()], entry}
+		if matched.before == nil {
+			c.add(difference{pair: matched, key: list.key, isEntry: true, within: list.within}, f.policy)
 			continue
 		}
-		change, whole := c.wholeEntry(path)
-		if !whole {
-			change = Change{Path: path, From: c.before[path], To: c.after[path], Update: c.update(path)}
-		}
-		if len(all) == 0 || all[len(all)-1] != change {
-			all = append(all, change)
+		kept[matched.before] = true
+		within := maps.Clone(list.within)
+		within[list.key] = matched
+		c.compareSection(matched, f, within)
+	}
+	for _, old := range list.before.items() {
+		if !kept[old] {
+			c.add(difference{pair: pair{before: old}, key: list.key, isEntry: true, within: list.within}, f.policy)
 		}
 	}
-	return all
 }
 
-func valueAt(leaves map[string]string, path string) string {
-	return cmp.Or(leaves[path], defaults[path[strings.LastIndex(path, "/")+1:]])
-}
-
-var entryPaths = []*regexp.Regexp{regexp.MustCompile(queuePath), regexp.MustCompile(resourcePath)}
-
-// wholeEntry folds the values of a queue or compute resource that is added or removed into one change.
-func (c comparison) wholeEntry(path string) (Change, bool) {
-	for _, pattern := range entryPaths {
-		entry := pattern.FindString(path)
-		switch from, to := c.before[entry+"/Name"], c.after[entry+"/Name"]; {
-		case from == "" && to != "":
-			return Change{Path: entry, To: to, Update: UpdateLive}, true
-		case from != "" && to == "":
-			return Change{Path: entry, From: from, Update: c.shrinking()}, true
+// add lists a difference value by value, except that a queue or a compute resource is one change.
+func (c *comparison) add(d difference, p policy) {
+	verdict, count := c.judge(d, p), len(c.changes)
+	if d.isEntry && p == policyResize {
+		c.changes = append(c.changes, Change{d.either().path, d.before.get("Name").text(), d.after.get("Name").text(), verdict})
+		return
+	}
+	before, after := d.before.leaves(), d.after.leaves()
+	paths := maps.Clone(before)
+	maps.Copy(paths, after)
+	for path := range paths {
+		if before[path] != after[path] {
+			c.changes = append(c.changes, Change{path, before[path], after[path], verdict})
 		}
 	}
-	return Change{}, false
-}
-
-func (c comparison) update(path string) Update {
-	for _, policy := range updatePolicies {
-		if !policy.path.MatchString(path) {
-			continue
-		}
-		if _, existed := c.before[path]; !existed && policy.added != "" {
-			return policy.added
-		}
-		if policy.changed == byQueueStrategy {
-			return c.queueStrategy()
-		}
-		if policy.changed == byResize {
-			return c.resize(path[:strings.LastIndex(path, "/")])
-		}
-		return policy.changed
-	}
-	return UpdateUnknown
-}
-
-func (c comparison) queueStrategy() Update {
-	return cmp.Or(map[string]Update{"DRAIN": UpdateDrain, "TERMINATE": UpdateTerminate}[c.after["Scheduling/SlurmSettings/QueueUpdateStrategy"]], UpdateStop)
-}
-
-func (c comparison) shrinking() Update {
-	if c.queueStrategy() == UpdateTerminate && c.version >= sinceResizeByTerminate {
-		return UpdateTerminate
-	}
-	return UpdateStop
-}
-
-// resize is live when neither the static nor the elastic nodes become fewer.
-func (c comparison) resize(resource string) Update {
-	var growth [2]int
-	for i, key := range []string{"/MinCount", "/MaxCount"} {
-		from, errFrom := strconv.Atoi(valueAt(c.before, resource+key))
-		to, errTo := strconv.Atoi(valueAt(c.after, resource+key))
-		if errFrom != nil || errTo != nil {
-			return UpdateUnknown
-		}
-		growth[i] = to - from
-	}
-	if static, total := growth[0], growth[1]; static >= 0 && total >= static {
-		return UpdateLive
-	}
-	return c.shrinking()
-}
-
-func (c checker) checkChanges(all []Change) {
-	for _, kind := range []struct {
-		update       Update
-		summary, fix string
-	}{
-		{
-			UpdateStop, "The update of %s needs a stopped compute fleet",
-			"Run `pcluster update-compute-fleet --status STOP_REQUESTED` first, which ends running jobs. AWS's Terraform provider does not do it for you.",
-		},
-		{UpdateNewCluster, "ParallelCluster cannot make this update to %s", "Undo it, or create a new cluster."},
-	} {
-		var lines []string
-		for _, change := range all {
-			if change.Update == kind.update {
-				lines = append(lines, fmt.Sprintf("- %s: %s -> %s", change.Path, cmp.Or(change.From, "(none)"), cmp.Or(change.To, "(none)")))
-			}
-		}
-		if len(lines) > 0 {
-			c.report.Add(changeNeedsStop.At(rule.Attr("previous_configuration"), kind.summary, c.name).
-				Because("%s\n\n%s", strings.Join(lines, "\n"), kind.fix))
-		}
+	if len(c.changes) == count { // Only an order, a type or an empty list differs.
+		c.changes = append(c.changes, Change{d.either().path, d.before.meaning(), d.after.meaning(), verdict})
 	}
 }

@@ -31,7 +31,10 @@ func (c checker) deniedForCluster() []string {
 
 func (c checker) deniedBelowCluster() (queue, resource []string) {
 	queue = []string{"Nodes", "PartitionName", "ResumeTimeout", "State", "SuspendTime"}
-	resource = []string{"CPUs", "Features", "Gres", "NodeAddr", "NodeHostname", "NodeName", "State"}
+	resource = []string{"CPUs", "Gres", "NodeAddr", "NodeHostname", "NodeName", "State"}
+	if c.Version < sinceFeatures {
+		resource = append(resource, "Features")
+	}
 	if c.Version >= sinceJobLevelScaling {
 		return append(queue, "OverSubscribe"), append(resource, "Weight")
 	}
@@ -66,38 +69,54 @@ func (c checker) effectiveSettings() []setting {
 
 func (c checker) checkSettings() {
 	if key := c.given.root.get("Scheduling", "ScalingStrategy"); key != nil && c.Version < sinceScalingStrategy {
-		c.report.Add(settingDenied.At(inConfiguration, "ParallelCluster %s has no ScalingStrategy for %s", c.Version, c.name).
+		c.result.Report.Add(settingDenied.At(inConfiguration, "ParallelCluster %s has no ScalingStrategy for %s", c.Version, c.result.Name).
 			Because("Line %d: the key came with %s. Remove it; head_node_script does its work.", key.line(), sinceScalingStrategy))
 	}
 	settings := c.effectiveSettings()
 	if file := c.given.root.get("Scheduling", "SlurmSettings", "CustomSlurmSettingsIncludeFile"); !file.isNull() && len(settings) > 0 {
-		c.report.Add(settingDenied.At(settings[0].at, "%s cannot go with an include file in %s", customSettings, c.name).
+		c.result.Report.Add(settingDenied.At(settings[0].at, "%s cannot go with an include file in %s", customSettings, c.result.Name).
 			Because("Line %d has CustomSlurmSettingsIncludeFile. Put the settings in that file.", file.line()))
 	}
-	c.checkDenied(settings, c.deniedForCluster(), c.name)
+	c.checkDenied(settings, c.deniedForCluster(), c.result.Name)
+	c.checkNodeNames()
 	forQueue, forResource := c.deniedBelowCluster()
-	for _, queue := range queuesOf(c.given) {
+	for _, queue := range queuesOf(c.edited) {
 		owner := fmt.Sprintf("queue %q", queue.get("Name").text())
 		c.checkDenied(settingsIn(queue.get(customSettings).items()), forQueue, owner)
-		for _, resource := range queue.get("ComputeResources").items() {
+		for _, resource := range resourcesOf(queue) {
 			c.checkDenied(settingsIn(resource.get(customSettings).items()), forResource, fmt.Sprintf("%q in %s", resource.get("Name").text(), owner))
+		}
+	}
+}
+
+func (c checker) checkNodeNames() {
+	for _, entry := range c.given.root.get("Scheduling", "SlurmSettings", customSettings).items() {
+		if nodes := lastNamed(entry.items(), "NodeName"); strings.Contains(nodes.text(), "-st-") || strings.Contains(nodes.text(), "-dy-") {
+			c.result.Report.Add(settingDenied.At(inConfiguration, "The custom nodes %s of %s have a reserved name", nodes.text(), c.result.Name).
+				Because("Line %d: ParallelCluster keeps -st- and -dy- for its own nodes. Rename them.", nodes.line()))
 		}
 	}
 }
 
 func (c checker) checkDenied(settings []setting, denied []string, owner string) {
 	if len(settings) > 0 && c.Version < sinceCustomSettings {
-		c.report.Add(settingDenied.At(settings[0].at, "ParallelCluster %s takes no custom Slurm settings for %s", c.Version, owner).
+		c.result.Report.Add(settingDenied.At(settings[0].at, "ParallelCluster %s takes no custom Slurm settings for %s", c.Version, owner).
 			Because("%s%s came with %s.", settings[0].where, customSettings, sinceCustomSettings))
 		return
 	}
 	for _, s := range settings {
-		if containsFold(denied, s.name) {
+		switch {
+		case !containsFold(denied, s.name):
+		case strings.EqualFold(s.name, "Features") && c.Version > lastToDenyFeatures:
+			c.result.Report.Add(settingDenied.At(s.at, "ParallelCluster %s may refuse Features for %s", c.Version, owner).
+				Because("%s%s refuses it, and %s takes it. If your release takes it, turn this rule off.", s.where, lastToDenyFeatures, sinceFeatures).
+				As(rule.Warning))
+		default:
 			fix, known := instead[strings.ToLower(s.name)]
 			if !known {
 				fix = "Remove it."
 			}
-			c.report.Add(settingDenied.At(s.at, "%s cannot be set for %s", s.name, owner).
+			c.result.Report.Add(settingDenied.At(s.at, "%s cannot be set for %s", s.name, owner).
 				Because("%sParallelCluster sets %s itself, and refuses it in %s. %s", s.where, s.name, customSettings, fix))
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 // Edits splice the text, because writing the tree out again would reformat all of it.
 
-// newItem, as a key, stands for a new entry of a list.
+// newItem, as a key, stands for a new entry of the cluster's list of settings.
 const newItem = "-"
 
 var (
@@ -64,18 +64,28 @@ func (d *document) adopt(edited string, from *value, keys []string, text string)
 	for _, key := range keys {
 		if key != newItem {
 			path = strings.TrimPrefix(path+"/"+key, "/")
-		} else if !strings.HasSuffix(path, customSettings) {
-			path += "[" + strconv.Itoa(len(from.children)) + "]"
 		}
 	}
 	want := d.root.leaves()
 	want[path] = text
+	return d.adoptIf(edited, want, fmt.Errorf("line %d: %s cannot be set: %w", from.line(), path, errShared))
+}
+
+func (d *document) adoptIf(edited string, want map[string]string, refusal error) error {
 	result, err := parse(edited)
 	if err != nil || !maps.Equal(result.root.leaves(), want) {
-		return fmt.Errorf("line %d: %s cannot be set: %w", from.line(), path, errShared)
+		return refusal
 	}
 	*d = *result
 	return nil
+}
+
+// setNumber leaves a default unwritten, since ParallelCluster would count it as a change. A nil number sets nothing.
+func (d *document) setNumber(from *value, keys []string, number *int, fallback int) error {
+	if current, known := from.get(keys...).number(fallback); number == nil || (known && current == *number) {
+		return nil
+	}
+	return d.set(from, keys, strconv.Itoa(*number))
 }
 
 func inFlow(v *value) bool { return v.parent.node.Style&yaml.FlowStyle != 0 }
@@ -154,7 +164,7 @@ func (d *document) block(keys []string, text string, indent int) string {
 			lines.WriteString("- ")
 			indent += len("- ")
 		case i == len(keys)-1:
-			lines.WriteString(key + ": " + d.scalar(text, false))
+			lines.WriteString(d.scalar(key, false) + ": " + d.scalar(text, false))
 		default:
 			indent += d.indent()
 			lines.WriteString(key + ":" + d.newline() + strings.Repeat(" ", indent))

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
@@ -42,6 +41,11 @@ type Request struct {
 	SlurmSettings map[string]string
 	// ScriptURL is where the user has put Result.HeadNodeScript.
 	ScriptURL string
+	// PolicyScriptURL is where the user has put a Slurm policy's install script.
+	PolicyScriptURL string
+	// PartitionSettings are that policy's, by queue.
+	PartitionSettings map[string]map[string]string
+	Queues            map[string]Queue
 }
 
 // Result is the edited configuration.
@@ -53,7 +57,9 @@ type Result struct {
 	HeadNodeScript string
 	// Changes lead to Rendered from the previous configuration or, without one, from the given one.
 	Changes []Change
-	Report  rule.Report
+	// Notes are true of the configuration, and usually fine.
+	Notes  []string
+	Report rule.Report
 }
 
 // InputError is a text that cannot be read or edited.
@@ -74,30 +80,49 @@ func Patch(request Request) (*Result, error) {
 	if scheduler := given.root.get("Scheduling", "Scheduler"); scheduler.text() == "awsbatch" {
 		return nil, &InputError{"configuration", fmt.Errorf("line %d: the scheduler is awsbatch, and only slurm has these settings", scheduler.line())}
 	}
-	before := given
+	var previous *document
 	if request.Previous != nil {
-		if before, err = parse(*request.Previous); err != nil {
+		if previous, err = parse(*request.Previous); err != nil {
 			return nil, &InputError{"previous_configuration", err}
 		}
 	}
 	edited := *given
-	if err := errors.Join(request.setStrategy(&edited), request.setIdleTime(&edited), request.setSlurmSettings(&edited)); err != nil {
-		return nil, &InputError{"configuration", err}
+	if err := request.edit(&edited, previous); err != nil {
+		return nil, err
+	}
+	if edited.root != given.root {
+		edited.root.takeLines(given.root, 0)
 	}
 
-	result := &Result{Name: describe(given), Rendered: edited.text, Changes: changes(before, &edited, request.Version)}
+	result := &Result{Name: describe(given), Rendered: edited.text, Changes: changes(cmp.Or(previous, given), &edited, request.Version)}
 	if request.needsScript() {
 		result.HeadNodeScript = headNodeScript
 	}
-	c := checker{Request: request, given: given, edited: &edited, name: result.Name, report: &result.Report}
+	c := checker{Request: request, given: given, edited: &edited, previous: previous, result: result}
 	c.checkLaunches()
 	c.checkSettings()
-	c.checkBlocks()
+	c.checkCapacity()
 	c.checkSpreading()
-	if request.Previous != nil {
+	c.checkPolicy()
+	if previous != nil {
 		c.checkChanges(result.Changes)
 	}
 	return result, nil
+}
+
+func (r Request) edit(d, previous *document) error {
+	idleTime := []string{"Scheduling", "SlurmSettings", "ScaledownIdletime"}
+	if err := errors.Join(r.setStrategy(d), d.setNumber(d.root, idleTime, r.IdleMinutes, defaultIdleMinutes),
+		r.setSlurmSettings(d, r.holdsBackLua(previous)), d.addAction(onUpdated, r.PolicyScriptURL)); err != nil {
+		return &InputError{"configuration", err}
+	}
+	if err := r.setQueues(d); err != nil {
+		return &InputError{"queues", err}
+	}
+	if err := r.setPartitions(d); err != nil {
+		return &InputError{"partition_settings", err}
+	}
+	return nil
 }
 
 func describe(d *document) string {
@@ -112,45 +137,20 @@ func (r Request) needsScript() bool {
 }
 
 func (r Request) setStrategy(d *document) error {
-	if r.Version < sinceScalingStrategy {
-		return r.addScript(d)
+	if r.needsScript() {
+		return d.addAction(onConfigured, r.ScriptURL)
 	}
-	if cmp.Or(d.root.get("Scheduling", "ScalingStrategy").text(), AllOrNothing) == r.Strategy {
+	if r.Version < sinceScalingStrategy || cmp.Or(d.root.get("Scheduling", "ScalingStrategy").text(), AllOrNothing) == r.Strategy {
 		return nil
 	}
 	return d.set(d.root, []string{"Scheduling", "ScalingStrategy"}, r.Strategy)
 }
 
-var headNodeAction = []string{"HeadNode", "CustomActions", "OnNodeConfigured"}
-
-// addScript leaves another script in its place. checkLaunches then says what to do.
-func (r Request) addScript(d *document) error {
-	action := d.root.get(headNodeAction...)
-	switch {
-	case !r.needsScript() || r.ScriptURL == "" || r.runsScript(d) || action.get("Script") != nil:
-		return nil
-	case action.get("Sequence") != nil:
-		return d.set(action, []string{"Sequence", newItem, "Script"}, r.ScriptURL)
-	}
-	return d.set(d.root, slices.Concat(headNodeAction, []string{"Script"}), r.ScriptURL)
-}
-
-func (r Request) runsScript(d *document) bool {
-	action := d.root.get(headNodeAction...)
-	return r.ScriptURL != "" && slices.ContainsFunc(slices.Concat(action.get("Sequence").items(), []*value{action}),
-		func(step *value) bool { return step.get("Script").text() == r.ScriptURL })
-}
-
-func (r Request) setIdleTime(d *document) error {
-	keys := []string{"Scheduling", "SlurmSettings", "ScaledownIdletime"}
-	if current, known := d.root.get(keys...).number(defaultIdleMinutes); r.IdleMinutes == nil || (known && current == *r.IdleMinutes) {
-		return nil
-	}
-	return d.set(d.root, keys, strconv.Itoa(*r.IdleMinutes))
-}
-
-func (r Request) setSlurmSettings(d *document) error {
+func (r Request) setSlurmSettings(d *document, withoutLua bool) error {
 	for _, name := range slices.Sorted(maps.Keys(r.SlurmSettings)) {
+		if withoutLua && isLuaSetting(name, r.SlurmSettings[name]) {
+			continue
+		}
 		text := withBuiltIns(d, name, r.SlurmSettings[name])
 		from, keys := d.root, []string{"Scheduling", "SlurmSettings", customSettings, newItem, name}
 		if existing := lastNamed(clusterSettings(d), name); existing != nil {

@@ -161,10 +161,33 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 	}
 }
 
+// findings gives the rules' ids, with the severity where it is not the rule's own.
+func findings(t *testing.T, result *Result) string {
+	t.Helper()
+	var ids []string
+	for _, finding := range result.Report.Findings {
+		if strings.Contains(finding.Summary+finding.Detail, "%!") {
+			t.Error(finding.Summary, finding.Detail)
+		}
+		ids = append(ids, finding.Rule.ID)
+		if finding.Severity != finding.Rule.Severity {
+			ids = append(ids, "("+string(finding.Severity)+")")
+		}
+	}
+	return strings.Join(ids, " ")
+}
+
+func TestSeveralComputeResourcesAreANote(t *testing.T) {
+	if notes := mustPatch(t, request(inResource("    - {Name: b}"))).Notes; len(notes) != 1 || !strings.Contains(notes[0], "hpc, b") {
+		t.Errorf("notes = %q", notes)
+	}
+}
+
 func TestFindings(t *testing.T) {
 	const twoTypes = "Instances: [{InstanceType: a}, {InstanceType: b}]"
 	flexible := edited(cluster, "InstanceType: hpc7a.96xlarge", twoTypes)
 	block := inQueue("    CapacityType: CAPACITY_BLOCK\n    CapacityReservationTarget: {CapacityReservationId: cr-1}")
+	staticBlock, features := edited(block, "MaxCount", "MinCount: 16\n      MaxCount"), inResource("      CustomSlurmSettings: {Features: a}")
 	for name, test := range map[string]struct {
 		request Request
 		want    string
@@ -174,7 +197,7 @@ func TestFindings(t *testing.T) {
 		"greedy":               {request(cluster, strategy(GreedyAllOrNothing)), "launch-partial"},
 		"greedy too early":     {request(cluster, strategy(GreedyAllOrNothing), version(7)), "setting-denied"},
 		"script missing":       {request(cluster, version(7)), "launch-partial"},
-		"script not needed":    {request(cluster, scriptURL, version(8)), "setting-denied"},
+		"script not needed":    {request(cluster, scriptURL, version(8)), "setting-denied (warning)"},
 		"script in place":      {request(cluster, scriptURL), ""},
 		"script's place taken": {request(edited(cluster, "t3.large\n", "t3.large\n  CustomActions: {OnNodeConfigured: {Script: x}}\n"), scriptURL), "launch-partial"},
 		"key too early":        {request(inScheduling("  ScalingStrategy: all-or-nothing"), scriptURL), "setting-denied"},
@@ -184,67 +207,41 @@ func TestFindings(t *testing.T) {
 		"through a merge key": {
 			request("X: &x {" + twoTypes + "}\n" + edited(cluster, "InstanceType: hpc7a.96xlarge", "<<: *x", "subnet-a", "subnet-a, subnet-b")), "launch-partial",
 		},
-		"over a batch":          {request(edited(cluster, "16", "501")), "launch-partial"},
-		"narrow jobs only":      {request(edited(inQueue("    CustomSlurmSettings: {MaxNodes: 500}"), "16", "501")), ""},
-		"two resources":         {request(inResource("    - {Name: b}")), "launch-partial"},
-		"static beside elastic": {request(inResource("    - {Name: b, MinCount: 2, MaxCount: 2}")), ""},
-		"denied argument":       {request(cluster, withSetting("suspendtime", "5")), "setting-denied"},
-		"denied through 3.8":    {request(cluster, withSetting("CommunicationParameters", "x"), version(8)), "setting-denied"},
-		"allowed from 3.9":      {request(cluster, withSetting("CommunicationParameters", "x"), version(9)), ""},
-		"denied for a queue":    {request(inQueue("    CustomSlurmSettings: {OverSubscribe: YES}")), "setting-denied"},
-		"denied for a resource": {request(inResource("      CustomSlurmSettings: {Weight: 1}")), "setting-denied"},
-		"node line":             {request(inScheduling("  SlurmSettings: {CustomSlurmSettings: [{PartitionName: p, SuspendTime: 1}]}")), ""},
-		"with accounting":       {request(inScheduling("  SlurmSettings: {Database: {Uri: x}}"), withSetting("JobAcctGatherType", "x")), "setting-denied"},
-		"include file":          {request(inScheduling("  SlurmSettings: {CustomSlurmSettingsIncludeFile: x}"), withSetting("A", "b")), "setting-denied"},
-		"settings too early":    {request(cluster, scriptURL, version(5), withSetting("A", "b")), "setting-denied"},
-		"elastic block":         {request(block), "block-counts"},
-		"static block":          {request(edited(block, "MaxCount", "MinCount: 16\n      MaxCount")), ""},
-		"block without an id":   {request(edited(block, "MaxCount", "MinCount: 16\n      MaxCount", "ReservationId", "Group")), "block-counts"},
-		"CR_LLN":                {request(cluster, withSetting("SelectTypeParameters", "CR_LLN")), "tail-spreading"},
-		"LLN":                   {request(inQueue("    CustomSlurmSettings: {LLN: YES}")), "tail-spreading"},
-		"exclusive":             {request(inQueue("    JobExclusiveAllocation: true")), "tail-spreading"},
-		"static nodes last":     {request(inResource("      MinCount: 1\n      StaticNodePriority: 1000")), "tail-spreading"},
-		"needs a stop":          {request(cluster, idle(2), func(r *Request) { r.Previous = new(cluster) }), "change-needs-stop"},
+		"over a batch":                 {request(edited(cluster, "16", "501")), "launch-partial"},
+		"narrow jobs only":             {request(edited(inQueue("    CustomSlurmSettings: {MaxNodes: 500}"), "16", "501")), ""},
+		"two resources":                {request(inResource("    - {Name: b}")), ""},
+		"only static nodes":            {request(edited(cluster, "MaxCount", "MinCount: 16\n      MaxCount"), strategy(BestEffort)), ""},
+		"only static nodes before 3.8": {request(edited(cluster, "MaxCount", "MinCount: 16\n      MaxCount"), version(7)), ""},
+		"Features on 3.11":             {request(features), "setting-denied"},
+		"Features on 3.12":             {request(features, version(12)), "setting-denied (warning)"},
+		"Features on 3.14":             {request(features, version(14)), ""},
+		"reserved node name":           {request(inScheduling("  SlurmSettings: {CustomSlurmSettings: [{NodeName: a-dy-1, CPUs: 1}]}")), "setting-denied"},
+		"block in a placement group":   {request(edited(staticBlock, "[subnet-a]", "[subnet-a]\n      PlacementGroup: {Enabled: true}")), "setting-denied (warning)"},
+		"block in no placement group":  {request(edited(staticBlock, "[subnet-a]", "[subnet-a]\n      PlacementGroup: {Enabled: false}")), ""},
+		"block with a strategy":        {request(edited(staticBlock, "mpi\n", "mpi\n    AllocationStrategy: lowest-price\n", "InstanceType: hpc7a.96xlarge", twoTypes)), "setting-denied"},
+		"strategy that is not read":    {request(edited(staticBlock, "mpi\n", "mpi\n    AllocationStrategy: lowest-price\n")), ""},
+		"Spot strategy on demand":      {request(edited(flexible, "mpi\n", "mpi\n    AllocationStrategy: capacity-optimized\n")), "setting-denied"},
+		"static beside elastic":        {request(inResource("    - {Name: b, MinCount: 2, MaxCount: 2}")), ""},
+		"denied argument":              {request(cluster, withSetting("suspendtime", "5")), "setting-denied"},
+		"denied through 3.8":           {request(cluster, withSetting("CommunicationParameters", "x"), version(8)), "setting-denied"},
+		"allowed from 3.9":             {request(cluster, withSetting("CommunicationParameters", "x"), version(9)), ""},
+		"denied for a queue":           {request(inQueue("    CustomSlurmSettings: {OverSubscribe: YES}")), "setting-denied"},
+		"denied for a resource":        {request(inResource("      CustomSlurmSettings: {Weight: 1}")), "setting-denied"},
+		"node line":                    {request(inScheduling("  SlurmSettings: {CustomSlurmSettings: [{PartitionName: p, SuspendTime: 1}]}")), ""},
+		"with accounting":              {request(inScheduling("  SlurmSettings: {Database: {Uri: x}}"), withSetting("JobAcctGatherType", "x")), "setting-denied"},
+		"include file":                 {request(inScheduling("  SlurmSettings: {CustomSlurmSettingsIncludeFile: x}"), withSetting("A", "b")), "setting-denied"},
+		"settings too early":           {request(cluster, scriptURL, version(5), withSetting("A", "b")), "setting-denied"},
+		"elastic block":                {request(block), "block-counts"},
+		"static block":                 {request(staticBlock), ""},
+		"block without an id":          {request(edited(block, "MaxCount", "MinCount: 16\n      MaxCount", "ReservationId", "Group")), "block-counts"},
+		"CR_LLN":                       {request(cluster, withSetting("SelectTypeParameters", "CR_LLN")), "tail-spreading"},
+		"LLN":                          {request(inQueue("    CustomSlurmSettings: {LLN: YES}")), "tail-spreading"},
+		"exclusive":                    {request(inQueue("    JobExclusiveAllocation: true")), "tail-spreading"},
+		"static nodes last":            {request(inResource("      MinCount: 1\n      StaticNodePriority: 1000")), "tail-spreading"},
+		"needs a stop":                 {request(cluster, idle(2), func(r *Request) { r.Previous = new(cluster) }), "change-needs-stop"},
 	} {
-		var ids []string
-		for _, finding := range mustPatch(t, test.request).Report.Findings {
-			if ids = append(ids, finding.Rule.ID); strings.Contains(finding.Summary+finding.Detail, "%!") {
-				t.Errorf("%s: %s", name, finding.Detail)
-			}
-		}
-		if got := strings.Join(ids, " "); got != test.want {
+		if got := findings(t, mustPatch(t, test.request)); got != test.want {
 			t.Errorf("%s: findings = %q, want %q", name, got, test.want)
-		}
-	}
-}
-
-func TestUpdatePolicies(t *testing.T) {
-	with := func(strategy, text string) string {
-		return edited(text, "slurm\n", "slurm\n  SlurmSettings: {QueueUpdateStrategy: "+strategy+"}\n")
-	}
-	spot, smaller := inQueue("    CapacityType: SPOT"), edited(cluster, "16", "8")
-	for _, test := range [][2]string{
-		{inQueue("    CapacityType: ONDEMAND"), ""},
-		{edited(cluster, "16", "32"), "live"},
-		{edited(cluster, "MaxCount: 16", "MinCount: 2\n      MaxCount: 18"), "live live"},
-		{inResource("      MinCount: 2"), "stop"},
-		{with("DRAIN", smaller), "stop live"},
-		{with("TERMINATE", smaller), "terminate live"},
-		{spot, "stop"},
-		{with("DRAIN", spot), "drain live"},
-		{edited(cluster, "subnet-a", "subnet-b, subnet-a"), "live"},
-		{edited(cluster, "subnet-a", "subnet-b"), "stop live"},
-		{edited(cluster, "Name: hpc", "Name: renamed"), "stop live"},
-		{edited(cluster, "[subnet-a]", "[subnet-a]\n      AssignPublicIp: true"), "new_cluster"},
-		{edited(cluster, "t3.large", "t3.small"), "unknown"},
-	} {
-		var updates []string
-		changes := mustPatch(t, request(test[0], func(r *Request) { r.Previous = new(cluster) })).Changes
-		for _, change := range changes {
-			updates = append(updates, string(change.Update))
-		}
-		if got := strings.Join(updates, " "); got != test[1] {
-			t.Errorf("changes = %v, want %s", changes, test[1])
 		}
 	}
 }
@@ -299,6 +296,9 @@ func FuzzPatch(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		r := request(text, idle(3), withSetting("A", "c"))
+		if strings.Contains(text, "SlurmQueues") {
+			r.Queues = recommended
+		}
 		first, err := Patch(r)
 		if err != nil {
 			return

@@ -8,25 +8,37 @@ var (
 	launchPartial = rule.Register(rule.Rule{
 		ID: "launch-partial", Severity: rule.Warning, Area: area,
 		FiresWhen: "Part of a ParallelCluster job's nodes can still launch and bill: the strategy allows it, the head node's script is " +
-			"not in place before 3.8, or a queue has several instance types with several subnets, several elastic compute resources, " +
-			"or more than 500 elastic nodes in one.",
+			"not in place before 3.8, or a queue has several instance types with several subnets, " +
+			"or a compute resource has more than 500 elastic nodes.",
 		Source: "aws/aws-parallelcluster-node, instance_manager.py and fleet_manager.py",
 	})
 	settingDenied = rule.Register(rule.Rule{
 		ID: "setting-denied", Severity: rule.Error, Area: area,
-		FiresWhen: "ParallelCluster refuses a custom Slurm setting at that level, or a setting in that release. " +
-			"A `head_node_script_url` that the release has no use for is a warning.",
-		Source: "aws/aws-parallelcluster, slurm_settings_validator.py and its changelog, up to 3.11",
+		FiresWhen: "ParallelCluster refuses a custom Slurm setting at that level, a setting in that release, or an allocation strategy " +
+			"with that capacity type. It warns of a `head_node_script_url` that the release has no use for, of `Features` on 3.12 and 3.13, " +
+			"and of a placement group on a Capacity Block.",
+		Source: "aws/aws-parallelcluster, its validators and changelog, up to 3.14",
 	})
 	blockCounts = rule.Register(rule.Rule{
 		ID: "block-counts", Severity: rule.Error, Area: area,
 		FiresWhen: "A ParallelCluster compute resource on a Capacity Block does not have `MinCount` = `MaxCount` > 0, or names no reservation.",
-		Source:    "aws/aws-parallelcluster, cluster_validators.py, up to 3.11",
+		Source:    "aws/aws-parallelcluster, cluster_validators.py, up to 3.14",
 	})
 	changeNeedsStop = rule.Register(rule.Rule{
 		ID: "change-needs-stop", Severity: rule.Warning, Area: area,
-		FiresWhen: "ParallelCluster applies a change from `previous_configuration` only with the compute fleet stopped, or not at all.",
-		Source:    "aws/aws-parallelcluster, update_policy.py, up to 3.11",
+		FiresWhen: "ParallelCluster applies a change from `previous_configuration` only with the compute fleet or the login nodes stopped.",
+		Source:    "aws/aws-parallelcluster, update_policy.py, up to 3.14",
+	})
+	changeNeedsNewCluster = rule.Register(rule.Rule{
+		ID: "change-needs-new-cluster", Severity: rule.Warning, Area: area,
+		FiresWhen: "ParallelCluster refuses a change from `previous_configuration` even with the fleet stopped. It names the data that forcing it would lose.",
+		Source:    "aws/aws-parallelcluster, update_policy.py, up to 3.14",
+	})
+	policyInstall = rule.Register(rule.Rule{
+		ID: "policy-install", Severity: rule.Warning, Area: area,
+		FiresWhen: "A Slurm policy is not in place on ParallelCluster: nothing installs its Lua script, a second update is still to come, " +
+			"or a runtime class has no queue.",
+		Source: "aws/aws-parallelcluster, cluster_stack.py",
 	})
 	tailSpreading = rule.Register(rule.Rule{
 		ID: "tail-spreading", Severity: rule.Warning, Area: area,
@@ -35,12 +47,11 @@ var (
 	})
 )
 
-// checker reports lines of the given text, which is the one that the user can edit.
+// checker reports lines of the given text, which is the one that the user can edit. Previous may be nil.
 type checker struct {
 	Request
-	given, edited *document
-	name          string
-	report        *rule.Report
+	given, edited, previous *document
+	result                  *Result
 }
 
 var inConfiguration = rule.Attr("configuration")

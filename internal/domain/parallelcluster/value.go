@@ -1,6 +1,7 @@
 package parallelcluster
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,6 +20,8 @@ type value struct {
 	children           []*value
 	// merged is set when the value comes from a merge key.
 	merged bool
+	// givenLine replaces the line of a value in an edited text, which the user does not see.
+	givenLine int
 }
 
 func (v *value) resolve(left *int, depth int) error {
@@ -108,7 +111,7 @@ func itemName(item *yaml.Node, index int) string {
 func (v *value) childPath(key string) string { return strings.TrimPrefix(v.path+"/"+key, "/") }
 
 func (v *value) name() string {
-	if v.key == nil {
+	if v == nil || v.key == nil {
 		return ""
 	}
 	return v.key.Value
@@ -116,9 +119,24 @@ func (v *value) name() string {
 
 func (v *value) line() int {
 	if v.key != nil {
-		return v.key.Line
+		return cmp.Or(v.givenLine, v.key.Line)
 	}
-	return v.written.Line
+	return cmp.Or(v.givenLine, v.written.Line)
+}
+
+// takeLines gives an edited value the lines of the given one. What is new gets the line of what it was added to.
+func (v *value) takeLines(given *value, fallback int) {
+	v.givenLine = fallback
+	if given != nil {
+		v.givenLine = given.line()
+	}
+	byPath := map[string]*value{}
+	for _, child := range given.items() {
+		byPath[child.path] = child
+	}
+	for _, child := range v.children {
+		child.takeLines(byPath[child.path], v.givenLine)
+	}
 }
 
 func (v *value) is(kind yaml.Kind) bool { return v != nil && v.node.Kind == kind }
@@ -164,6 +182,33 @@ func (v *value) number(fallback int) (int, bool) {
 	return n, err == nil
 }
 
+// oldBooleans are the plain words that ParallelCluster's YAML 1.1 reads as true or false.
+var oldBooleans = map[string]string{"yes": "true", "on": "true", "true": "true", "no": "false", "off": "false", "false": "false"}
+
+// meaning writes a value in one form, so that two are equal to ParallelCluster if their meanings are. It is empty for none.
+func (v *value) meaning() string {
+	if v.isNull() {
+		return ""
+	}
+	parts := make([]string, len(v.children))
+	for i, child := range v.children {
+		parts[i] = strings.TrimPrefix(child.name()+": ", ": ") + child.meaning()
+	}
+	var number float64
+	switch boolean := oldBooleans[strings.ToLower(v.text())]; {
+	case v.is(yaml.MappingNode):
+		slices.Sort(parts)
+		return "{" + strings.Join(parts, ", ") + "}"
+	case v.is(yaml.SequenceNode):
+		return "[" + strings.Join(parts, ", ") + "]"
+	case v.node.Style == 0 && boolean != "":
+		return boolean
+	case v.node.Decode(&number) == nil:
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return strconv.Quote(v.text())
+}
+
 // leaves lists every scalar by its path. Of two settings with one name the later wins, as in Slurm.
 func (v *value) leaves() map[string]string {
 	all := map[string]string{}
@@ -175,7 +220,7 @@ func (v *value) leaves() map[string]string {
 				all[at.path] = strings.ToLower(at.text())
 			}
 		}
-		for _, child := range at.children {
+		for _, child := range at.items() {
 			walk(child)
 		}
 	}

@@ -12,13 +12,20 @@ type Version int
 
 // The releases that brought what this package depends on.
 const (
+	sinceQueueUpdateStrategy     Version = 2
+	sinceStorageUpdates          Version = 3
+	sinceOnNodeUpdated           Version = 4
 	sinceCustomSettings          Version = 6
 	sinceJobLevelScaling         Version = 7
 	sinceScalingStrategy         Version = 8
 	sinceCapacityBlocks          Version = 8
 	sinceResizeByTerminate       Version = 9
 	sinceCommunicationParameters Version = 9
-	newestVersion                Version = 999
+	sinceLiveMounts              Version = 9
+	// 3.11 refuses Features, and 3.14 takes it. The releases between are unconfirmed.
+	lastToDenyFeatures Version = 11
+	sinceFeatures      Version = 14
+	newestVersion      Version = 999
 )
 
 var versionForm = regexp.MustCompile(`^v?([1-9]\d?)\.(\d{1,2})(?:\.\d+\w*)?$`)

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hostlist"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/walltime"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/provider/base"
 )
@@ -20,6 +21,7 @@ const (
 	maxSeconds    = 10_000_000
 	maxMemoryMiB  = 1 << 30
 	maxCandidates = 10
+	maxHostLists  = 100
 )
 
 // parses is a validator that accepts what a parser of the domain accepts.
@@ -43,6 +45,7 @@ func (p parses[T]) ValidateString(_ context.Context, req validator.StringRequest
 
 var (
 	isDuration = parses[time.Duration]{"duration", walltime.Parse}
+	isHostList = parses[[]string]{"host list", hostlist.Expand}
 	// isTimeLimit refuses zero, which Slurm would take as no limit.
 	isTimeLimit = parses[time.Duration]{"time limit", func(text string) (time.Duration, error) {
 		limit, err := walltime.Parse(text)

@@ -152,13 +152,15 @@ func TestWhatCanNeverBeRightFailsInValidate(t *testing.T) {
 		data "hpc_parallelcluster_config" "old" {
 		  configuration           = ""
 		  parallelcluster_version = "2.11.9"
+		  queues                  = { Long = {} }
 		}
 		data "hpc_tail_analysis" "sizeless" {
 		  jobs_file  = "jobs.txt"
 		  candidates = { time_limits = ["UNLIMITED"] }
+		  hosts      = ["a[1-"]
 		}`)).Validate().
 		Fails("[policy-value]", "runtime_classes[1].max_time").Fails(`max_launch_wait is "soon"`).Fails("from 3.0").
-		Fails("At least one attribute").Fails("whole number of minutes")
+		Fails("At least one attribute").Fails("whole number of minutes").Fails("brackets do not pair up").Fails("lower-case letters")
 }
 
 func TestTailAnalysis(t *testing.T) {
@@ -198,12 +200,30 @@ func TestTailAnalysis(t *testing.T) {
 	}
 }
 
-func TestRecommendationFitsTheResources(t *testing.T) {
+func TestTailAnalysisOfHostsAndFailedLaunches(t *testing.T) {
 	t.Parallel()
-	tailExample(t, "").Copy("../../../examples/guides/long-tails").Plan().Quiet().Changing(map[string]string{
-		`hpc_compute_node_group.gpu["short"]`: "create", `hpc_compute_node_group.gpu["long"]`: "create",
-		`hpc_compute_node_group.gpu["long-small"]`: "create", `hpc_queue.gpu["short"]`: "create", `hpc_queue.gpu["long"]`: "create",
-	})
+	run := tailExample(t, `
+		data "hpc_tail_analysis" "hybrid" {
+		  jobs_file              = "${path.module}/hybrid.txt"
+		  instance_type          = "c5.24xlarge"
+		  node                   = { hourly_price = 4 }
+		  hosts                  = ["cloud-[1-16]"]
+		  fixed_hosts            = ["onprem-1"]
+		  launch_timeout_seconds = 3600
+		}
+		locals { hybrid = data.hpc_tail_analysis.hybrid }
+		output "figures" { value = [local.hybrid.billed_node_hours, local.hybrid.recommendation.compute_node_groups.elastic.cores] }
+		output "failed" { value = local.hybrid.failed_launches }
+		output "groups" { value = local.hybrid.host_groups }`).
+		WriteFile("hybrid.txt", `JobID|Partition|State|Start|End|NCPUS|NodeList
+			1|p|COMPLETED|1767600000|1767603600|8|onprem-1
+			2|p|COMPLETED|1767600000|1767636000|96|cloud-1
+			3|p|NODE_FAIL|1767640000|1767643600|1536|cloud-[1-16]
+			4|p|COMPLETED|1767600000|1767636000|2|other-1`)
+	applied := run.Apply().OK().Findings("warning export-too-small")
+	wantOutput(t, applied, "figures", `[10.17, 96]`)
+	wantOutput(t, applied, "failed", `{"count": 1, "jobs": 1, "node_hours": 16, "cost": 64}`)
+	wantOutput(t, applied, "groups", `[{"hosts": "cloud-1", "partitions": ["p"], "cpus": 96, "gpus": 0, "memory_mib": 0}]`)
 }
 
 func TestTailAnalysisNamesEachCause(t *testing.T) {

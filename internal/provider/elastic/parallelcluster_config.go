@@ -27,19 +27,31 @@ type parallelClusterConfig struct{ base.DataSource }
 func NewParallelClusterConfig() datasource.DataSource { return &parallelClusterConfig{} }
 
 type parallelClusterModel struct {
-	Configuration types.String `tfsdk:"configuration"`
-	Version       types.String `tfsdk:"parallelcluster_version"`
-	Strategy      types.String `tfsdk:"scaling_strategy"`
-	IdleMinutes   types.Int64  `tfsdk:"scaledown_idle_minutes"`
-	SlurmSettings types.Map    `tfsdk:"slurm_settings"`
-	Previous      types.String `tfsdk:"previous_configuration"`
-	ScriptURL     types.String `tfsdk:"head_node_script_url"`
-	Checks        types.Map    `tfsdk:"checks"`
+	Configuration     types.String                 `tfsdk:"configuration"`
+	Version           types.String                 `tfsdk:"parallelcluster_version"`
+	Strategy          types.String                 `tfsdk:"scaling_strategy"`
+	IdleMinutes       types.Int64                  `tfsdk:"scaledown_idle_minutes"`
+	SlurmSettings     types.Map                    `tfsdk:"slurm_settings"`
+	Previous          types.String                 `tfsdk:"previous_configuration"`
+	ScriptURL         types.String                 `tfsdk:"head_node_script_url"`
+	PolicyScriptURL   types.String                 `tfsdk:"policy_script_url"`
+	PartitionSettings map[string]map[string]string `tfsdk:"partition_settings"`
+	Queues            map[string]configQueueModel  `tfsdk:"queues"`
+	Checks            types.Map                    `tfsdk:"checks"`
 
 	Rendered       types.String  `tfsdk:"rendered"`
 	HeadNodeScript types.String  `tfsdk:"head_node_script"`
 	Changes        []changeModel `tfsdk:"changes"`
+	Notes          types.List    `tfsdk:"notes"`
 }
+
+var (
+	areSettings = []validator.Map{
+		mapvalidator.KeysAre(stringvalidator.RegexMatches(regexp.MustCompile(`^[A-Za-z]\w*$`), "must be the name of a slurm.conf setting")),
+		mapvalidator.ValueStringsAre(stringvalidator.RegexMatches(regexp.MustCompile(`^\PC+$`), "must be one line, and not empty")),
+	}
+	isScriptURL = stringvalidator.RegexMatches(regexp.MustCompile(`^(s3|https)://\S+$`), "must start with s3:// or https://")
+)
 
 type changeModel struct {
 	Path   string       `tfsdk:"path"`
@@ -54,8 +66,9 @@ func (*parallelClusterConfig) Metadata(_ context.Context, req datasource.Metadat
 
 func (*parallelClusterConfig) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Edits an AWS ParallelCluster configuration so that a job's nodes launch together or not at all, and finds " +
-			"the holes that remain. It works offline. See the guide [Partial launches](../guides/partial-launches.md).",
+		MarkdownDescription: "Edits an AWS ParallelCluster configuration so that a job's nodes launch together or not at all, adds queues " +
+			"and a Slurm policy, and says what the update needs. It works offline. See the guides " +
+			"[Partial launches](../guides/partial-launches.md) and [Long tails](../guides/long-tails.md).",
 		Attributes: map[string]schema.Attribute{
 			"configuration": requiredString("The whole YAML, up to 1 MiB."),
 			"parallelcluster_version": requiredString("The cluster's release, such as `3.11.1`.",
@@ -69,16 +82,22 @@ func (*parallelClusterConfig) Schema(_ context.Context, _ datasource.SchemaReque
 					"and `SelectTypeParameters` get ParallelCluster's own options added, since a custom value replaces them.",
 				ElementType: types.StringType,
 				Optional:    true,
-				Validators: []validator.Map{
-					mapvalidator.KeysAre(stringvalidator.RegexMatches(regexp.MustCompile(`^[A-Za-z]\w*$`), "must be the name of a slurm.conf setting")),
-					mapvalidator.ValueStringsAre(stringvalidator.RegexMatches(regexp.MustCompile(`^\PC+$`), "must be one line, and not empty")),
-				},
+				Validators:  areSettings,
+			},
+			"queues": queuesSchema(),
+			"policy_script_url": optionalString("Where you have put the `install_script` of `hpc_slurm_policy`. It becomes the head node's "+
+				"`OnNodeUpdated` action, or joins its `Sequence`. Until `previous_configuration` has this address, `JobSubmitPlugins = lua` "+
+				"is held back for a second update. Give each new script a new address.", isScriptURL),
+			"partition_settings": schema.MapAttribute{
+				MarkdownDescription: "Those of `hpc_slurm_policy`, for the `CustomSlurmSettings` of each queue. A queue that is missing is a warning.",
+				ElementType:         types.MapType{ElemType: types.StringType},
+				Optional:            true,
+				Validators:          []validator.Map{mapvalidator.ValueMapsAre(append(areSettings, mapvalidator.NoNullValues())...)},
 			},
 			"previous_configuration": optionalString("The YAML that the cluster runs now. With it, `changes` starts from there, and a change " +
-				"that needs a stopped fleet is a warning."),
+				"that needs stopped nodes or a new cluster is a warning."),
 			"head_node_script_url": optionalString("Before 3.8: where you have put `head_node_script`. It becomes the head node's `OnNodeConfigured` "+
-				"action, or joins its `Sequence`. From 3.8 no script is needed, and none is added.",
-				stringvalidator.RegexMatches(regexp.MustCompile(`^(s3|https)://\S+$`), "must start with s3:// or https://")),
+				"action, or joins its `Sequence`. From 3.8 no script is needed, and none is added.", isScriptURL),
 			"checks": base.DataSourceChecks(),
 
 			"rendered": computedString("The edited YAML. Comments, order and unknown keys survive, and if nothing needs to change it is " +
@@ -90,8 +109,9 @@ func (*parallelClusterConfig) Schema(_ context.Context, _ datasource.SchemaReque
 					"from": computedString("The old value, or null."),
 					"to":   computedString("The new value, or null."),
 					"update": computedString("What a running cluster needs for it: `live`, `drain` or `terminate` (by its `QueueUpdateStrategy`), " +
-						"`stop`, `new_cluster`, or `unknown` for a key whose policy the provider does not hold."),
+						"`stop_login_nodes`, `stop`, `new_cluster`, or `unknown` for a key that ParallelCluster 3.14 does not have."),
 				}),
+			"notes": computedStrings("What is true of the configuration and usually fine, such as a queue with several compute resources."),
 		},
 	}
 }
@@ -117,6 +137,7 @@ func (d *parallelClusterConfig) Read(ctx context.Context, req datasource.ReadReq
 	resp.Diagnostics.Append(base.Diagnostics(d.Runtime.Policy(model.Checks, nil).Judge(result.Name, result.Report))...)
 
 	model.Rendered, model.HeadNodeScript = types.StringValue(result.Rendered), base.StringOrNull(result.HeadNodeScript)
+	model.Notes = base.ListOf(result.Notes)
 	model.Changes = make([]changeModel, len(result.Changes))
 	for i, change := range result.Changes {
 		model.Changes[i] = changeModel{Path: change.Path, From: base.StringOrNull(change.From), To: base.StringOrNull(change.To), Update: string(change.Update)}
@@ -126,10 +147,16 @@ func (d *parallelClusterConfig) Read(ctx context.Context, req datasource.ReadReq
 
 func (m parallelClusterModel) request() parallelcluster.Request {
 	request := parallelcluster.Request{
-		Configuration: m.Configuration.ValueString(),
-		Previous:      m.Previous.ValueStringPointer(),
-		Strategy:      stringOr(m.Strategy, parallelcluster.AllOrNothing),
-		ScriptURL:     m.ScriptURL.ValueString(),
+		Configuration:     m.Configuration.ValueString(),
+		Previous:          m.Previous.ValueStringPointer(),
+		Strategy:          stringOr(m.Strategy, parallelcluster.AllOrNothing),
+		ScriptURL:         m.ScriptURL.ValueString(),
+		PolicyScriptURL:   m.PolicyScriptURL.ValueString(),
+		PartitionSettings: m.PartitionSettings,
+		Queues:            map[string]parallelcluster.Queue{},
+	}
+	for name, queue := range m.Queues {
+		request.Queues[name] = queue.toQueue()
 	}
 	request.Version, _ = parallelcluster.ParseVersion(m.Version.ValueString()) // The schema has checked it.
 	request.SlurmSettings, _ = base.StringMap(m.SlurmSettings)

@@ -14,8 +14,9 @@ say "The recommendation feeds a Slurm policy, which also ends a job whose nodes 
 succeeds output -raw policy_files
 shows 'hpc-launch-wait .*job_submit.lua'
 
-say "The ParallelCluster file launched best-effort: a 16-node job could hold 11 nodes and retry for ever. It comes back all-or-nothing, comments and all."
+say "The ParallelCluster file launched best-effort: a 16-node job could hold 11 nodes and retry for ever. It comes back all-or-nothing, with the recommended queues, and its comments kept."
 succeeds output -raw changes
+mentions "SlurmQueues[long]"
 shows_all
 succeeds output -raw configuration
 shows 'ScalingStrategy: all-or-nothing # from the days'
