@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a command with HPC_PEERS_DIR naming a folder that holds the AWS CLI, moto and HashiCorp's AWS provider.
+# Runs a command with HPC_PEERS_DIR naming a folder that holds the AWS CLI, moto, HashiCorp's AWS provider and ParallelCluster.
 # The versions are fixed, because the tests allow for their quirks. It installs them into .tools/.
 #
 #   tools/with-peers.sh COMMAND...
@@ -23,6 +23,23 @@ provide() {
   echo "$*" >"$prefix/.installed"
 }
 
+# add_alone FOLDER PACKAGE SHA256 installs a package without its dependencies, which micromamba does only for an address.
+add_alone() {
+  local prefix=$HPC_PEERS_DIR/$1 address
+  if grep -qs "\"sha256\": \"$3\"" "$prefix/conda-meta/${2%=*}"-*.json; then return; fi
+  address=$(micromamba search --json --override-channels --channel conda-forge "$2" |
+    "$prefix/bin/python" -c 'import json, sys; print(json.load(sys.stdin)["result"]["pkgs"][0]["url"])')
+  micromamba install --yes --quiet --prefix "$prefix" "$address"
+  if ! grep -qs "\"sha256\": \"$3\"" "$prefix/conda-meta/${2%=*}"-*.json; then
+    echo "$2 does not have the checksum $3." >&2
+    rm -rf "$prefix"
+    exit 1
+  fi
+}
+
 provide python awscli=2.36.47 moto=5.1.22 flask flask-cors python=3.12
 provide aws-provider terraform-provider-aws=6.46.0
+# ParallelCluster's API server needs a package that conda-forge lacks. Its schema, validators and update policies do not.
+provide parallelcluster python=3.12 'marshmallow<4' pyyaml boto3 jinja2 tabulate packaging 'setuptools<80' jmespath
+add_alone parallelcluster aws-parallelcluster=3.14.2 989ff935efa56961b69e86a332e393fc868eb73151b83e6bbec9def766994111
 exec "$@"
