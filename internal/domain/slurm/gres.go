@@ -17,6 +17,7 @@ var (
 	amountSyntax = regexp.MustCompile(`^` + amountPattern + `$`)
 	deviceSyntax = regexp.MustCompile(`^(/[^,\[\]\s]*)(?:\[([^\]]*)\])?(?:,|$)`)
 
+	linkList   = matching("a comma-separated list of numbers, with -1 for the device itself", `(-1|\d+)(,(-1|\d+))*`)
 	deviceList = form{wants: "device paths, such as /dev/nvidia0 or /dev/nvidia[0-7]", accepts: func(value string) bool {
 		_, ok := parseDevices(value)
 		return ok
@@ -125,3 +126,22 @@ func declaredCount(record Settings) (float64, bool) {
 
 // isShared marks the resources that are slices of a GPU, and so have counts of their own.
 func isShared(name string) bool { return name == "mps" || name == "shard" }
+
+// entriesOf returns the entries of one name, with those of one type added up.
+func entriesOf(name string, entries []gresEntry) []gresEntry {
+	var merged []gresEntry
+	for _, entry := range entries {
+		if entry.name != name {
+			continue
+		}
+		i := slices.IndexFunc(merged, func(other gresEntry) bool { return other.kind == entry.kind })
+		if i < 0 {
+			merged = append(merged, entry)
+		} else {
+			merged[i].count += entry.count
+		}
+	}
+	return merged
+}
+
+func hasFiles(record Settings) bool { return record.isSet("File") || record.isSet("MultipleFiles") }

@@ -3,9 +3,11 @@ package inspect
 import (
 	"cmp"
 	"crypto/rand"
+	"slices"
 	"sync"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/pcs"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 )
 
@@ -21,8 +23,8 @@ type Ledger struct {
 	entries  []*Parent
 	deleting map[string]bool
 	claims   map[claimKey]Claim
+	defaults map[string][]slurm.Queue
 	links    map[pcs.Ref]plannedLink
-	reported map[string]bool
 }
 
 // Claim is an attached resource's hold on one field, or on the block, of its parent.
@@ -31,6 +33,7 @@ type Claim struct {
 	Owner         string
 	Custom        slurm.Custom
 	ReservationID string
+	Policy        rule.Policy
 }
 
 // blockField is claimed as if it were a list of settings.
@@ -50,7 +53,7 @@ func (l *Ledger) lock() (unlock func()) {
 	l.mu.Lock()
 	if l.planned == nil {
 		l.planned, l.deleting, l.claims = map[pcs.Ref]*Parent{}, map[string]bool{}, map[claimKey]Claim{}
-		l.links, l.reported = map[pcs.Ref]plannedLink{}, map[string]bool{}
+		l.links, l.defaults = map[pcs.Ref]plannedLink{}, map[string][]slurm.Queue{}
 	}
 	return l.mu.Unlock
 }
@@ -65,8 +68,8 @@ func withName(key pcs.Ref, nameOrID string) pcs.Ref {
 }
 
 // Plan records an object as it will be after this run, and returns it as
-// recorded. Duplicate reports that another new object has the same name.
-func (l *Ledger) Plan(object Parent) (recorded Parent, duplicate bool) {
+// recorded. Rival is another new object with the same name, if there is one.
+func (l *Ledger) Plan(object Parent) (recorded Parent, rival *Parent) {
 	defer l.lock()()
 	object.Planned = true
 	if object.Replaces != "" {
@@ -81,10 +84,12 @@ func (l *Ledger) Plan(object Parent) (recorded Parent, duplicate bool) {
 		entry = &Parent{}
 		l.planned[object.Key], l.entries = entry, append(l.entries, entry)
 	}
-	rival := again && entry.Creating && object.Creating && (object.Replaces == "" || object.Replaces != entry.Replaces)
+	if again && entry.Creating && object.Creating && (object.Replaces == "" || object.Replaces != entry.Replaces) {
+		rival = new(*entry)
+	}
 	if object.Key.Cluster == "" {
 		// Objects of one name in clusters that have no name yet cannot be told apart.
-		object.applied, rival = entry.applied || rival, false
+		object.applied, rival = entry.applied || rival != nil, nil
 	}
 	*entry = object
 	if object.Object.ID != "" {
@@ -147,6 +152,23 @@ func (l *Ledger) Deleting(idOrOwner string) bool {
 	return l.deleting[idOrOwner]
 }
 
+// Manages reports whether this run has planned an object, even if it has been applied since.
+func (l *Ledger) Manages(key pcs.Ref) bool {
+	defer l.lock()()
+	return l.planned[key] != nil
+}
+
+// Created records the name that this run has generated for a group.
+func (l *Ledger) Created(key pcs.Ref) {
+	defer l.lock()()
+	l.planned[key] = &Parent{Key: key, Creating: true, applied: true}
+}
+
+func (l *Ledger) isNew(key pcs.Ref) bool {
+	defer l.lock()()
+	return l.planned[key] != nil && l.planned[key].Creating
+}
+
 func (l *Ledger) find(key pcs.Ref) (Parent, bool) {
 	defer l.lock()()
 	if entry, ok := l.planned[key]; ok && !entry.applied {
@@ -207,10 +229,11 @@ func (l *Ledger) link(group pcs.Ref, link plannedLink, visit func(pcs.Ref, plann
 	}
 }
 
-// first reports whether a fault that several objects can see is being reported for the first time.
-func (l *Ledger) first(fault string) bool {
+// defaultQueues records a queue that says Default, and returns all of its cluster's so far.
+func (l *Ledger) defaultQueues(cluster string, queue slurm.Queue) []slurm.Queue {
 	defer l.lock()()
-	reported := l.reported[fault]
-	l.reported[fault] = true
-	return !reported
+	others := slices.DeleteFunc(l.defaults[cluster], func(other slurm.Queue) bool { return other.Name == queue.Name })
+	others = append(others, queue)
+	l.defaults[cluster] = others
+	return slices.Clone(others)
 }
