@@ -51,7 +51,7 @@ test-slurm: ## Let real Slurm judge the rules and the policy scripts (TESTFLAGS=
 		go test -C internal/slurmrig -tags slurm -exec "../../tools/with-slurm.sh $$release" -parallel 12 -timeout 2h $(TESTFLAGS) || exit; \
 	done
 
-test-peers: ## Check against the AWS CLI, botocore, moto and HashiCorp's AWS provider
+test-peers: ## Check against the AWS CLI, botocore, moto, HashiCorp's AWS provider and ParallelCluster
 	@$(find_cli) && TF_ACC_TERRAFORM_PATH="$$cli" tools/with-peers.sh go test -tags peers -count 1 $(TESTFLAGS) ./internal/peers
 
 test-release: ## Build a snapshot release, check its files, and use it on both CLIs
@@ -87,10 +87,11 @@ docs: build ## Regenerate docs/ from templates/, examples/ and the schema
 docs-check: build ## Fail if docs/ is out of date or breaks the Registry's rules
 	tools/docs.sh check
 
-lint: ## Run go vet, golangci-lint and shellcheck
+lint: ## Run go vet, golangci-lint, shellcheck and ruff
 	go vet -tags peers,slurm ./...
 	@lint=$$(tools/locate.sh golangci-lint) && "$$lint" run --allow-serial-runners
 	@shellcheck=$$(tools/locate.sh shellcheck) && "$$shellcheck" tools/with-slurm.sh tools/slurm-root.sh
+	@ruff=$$(tools/locate.sh ruff) && "$$ruff" check --no-cache --target-version py312 --extend-select ANN,B internal/peers/testdata/pcluster_judge.py
 
 release-check: ## Check the GitHub workflows and the release configuration
 	@actionlint=$$(tools/locate.sh actionlint) && "$$actionlint"

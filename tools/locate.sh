@@ -23,6 +23,7 @@ describe() {
     golangci-lint) oldest=2.12 pinned=2.12.2 package=golangci-lint go_package=github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
     actionlint) oldest=1.7 pinned=1.7.12 package=actionlint go_package=github.com/rhysd/actionlint/cmd/actionlint ;;
     shellcheck) oldest=0.9 pinned=0.11.0 package=shellcheck ;;
+    ruff) oldest=0.12 pinned=0.16.9 package=ruff ;;
     goreleaser) oldest=2.6 pinned=2.11.2 package=goreleaser go_package=github.com/goreleaser/goreleaser/v2 ;;
     *) fail "Unknown program \"$1\". For the CLI, use terraform, tofu or a path." ;;
   esac

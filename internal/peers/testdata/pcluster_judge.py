@@ -9,16 +9,22 @@ import json
 import random
 import socket
 import sys
+from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
+from typing import NoReturn
 from unittest import mock
 
 import yaml
-from marshmallow import ValidationError, fields
+from marshmallow import Schema, ValidationError, fields
 from pcluster.aws.aws_resources import InstanceTypeInfo
 from pcluster.config.config_patch import ConfigPatch
 from pcluster.schemas.cluster_schema import ClusterSchema
 from pcluster.utils import yaml_load
 from pcluster.validators.common import ValidatorContext
+
+type Value = str | int | list[Value] | Section
+type Section = dict[str, Value]
+type Path = Sequence[fields.Field]
 
 SCHEMA = ClusterSchema(cluster_name="peer")
 
@@ -54,8 +60,8 @@ VALIDATORS = {
 }
 
 
-def allows(before, after, fleet_runs, login_runs):
-    def login_nodes_run(pool_name=None):
+def allows(before: Section, after: Section, fleet_runs: bool, login_runs: bool) -> tuple[bool, int]:
+    def login_nodes_run(pool_name: str | None = None) -> bool:
         pools = before.get("LoginNodes", {}).get("Pools", [])
         return login_runs and any(p.get("Count") != 0 and pool_name in (None, p.get("Name")) for p in pools)
 
@@ -74,7 +80,7 @@ def allows(before, after, fleet_runs, login_runs):
         return False, len(patch.changes)
 
 
-def verdict(before, after):
+def verdict(before: Section, after: Section) -> Section:
     """Gives the least that the update needs, in the provider's words."""
     allowed, changes = allows(before, after, fleet_runs=False, login_runs=False)
     if not allowed or not changes:
@@ -89,11 +95,11 @@ def verdict(before, after):
     return {"update": "live" if allows(before, unaided, fleet_runs=True, login_runs=True)[0] else strategy.lower()}
 
 
-def children(schema):
+def children(schema: Schema) -> list[fields.Field]:
     return [field for field in schema.declared_fields.values() if field.data_key not in ("AwsBatchQueues", "AwsBatchSettings")]
 
 
-def paths(schema, above=()):
+def paths(schema: Schema, above: Path = ()) -> Iterator[Path]:
     for field in children(schema):
         yield (*above, field)
         if hasattr(field, "nested"):
@@ -103,10 +109,10 @@ def paths(schema, above=()):
 class Maker:
     """Makes configurations of the schema's shape. The update policies ask no more of them."""
 
-    def __init__(self, seed):
+    def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
 
-    def value(self, field):
+    def value(self, field: fields.Field) -> Value:
         if field.data_key in CHOICES and not hasattr(field, "nested"):
             return self.random.choice(CHOICES[field.data_key])
         if getattr(field, "many", False):
@@ -121,24 +127,24 @@ class Maker:
             return self.random.random() < 0.7
         return self.random.choice([1, 2, 3] if isinstance(field, fields.Number) else "abc")
 
-    def entry(self, field, name):
+    def entry(self, field: fields.Field, name: str) -> Section:
         entry = {**self.section(field.schema, 0.2), field.metadata["update_key"]: name}
         if field.data_key == "SharedStorage":
             entry["StorageType"] = self.random.choice(CHOICES["StorageType"])
         return entry
 
-    def section(self, schema, share):
+    def section(self, schema: Schema, share: float) -> Section:
         chosen = [field for field in children(schema) if field.data_key in REQUIRED or self.random.random() < share]
         return {field.data_key: self.value(field) for field in chosen}
 
-    def configuration(self):
+    def configuration(self) -> Section:
         made = self.section(SCHEMA, 0.3)
         made["Scheduling"]["Scheduler"] = "slurm"
         if self.random.random() < 0.6:
             made["Scheduling"].setdefault("SlurmSettings", {})["QueueUpdateStrategy"] = self.random.choice(["DRAIN", "TERMINATE"])
         return made
 
-    def edit(self, path, kind):
+    def edit(self, path: Path, kind: str) -> tuple[Section, Section]:
         """Returns two configurations that differ at the path, which is added, changed or removed."""
         before = self.configuration()
         *above, field = path
@@ -155,7 +161,7 @@ class Maker:
             new["MaxCount"] = self.random.choice(CHOICES["MaxCount"])
         return before, after
 
-    def section_at(self, section, path):
+    def section_at(self, section: Section, path: Path) -> Section:
         for field in path:
             if not section.get(field.data_key):
                 section[field.data_key] = self.value(field)
@@ -163,7 +169,7 @@ class Maker:
         return section
 
 
-def edits(seed, rounds):
+def edits(seed: int, rounds: int) -> Iterator[Section]:
     maker = Maker(seed)
     for path in paths(SCHEMA):
         name = "/".join(field.data_key for field in path)
@@ -177,17 +183,17 @@ def edits(seed, rounds):
             yield {"name": f"{kind} {name}", "before": json.dumps(before), "after": yaml.safe_dump(after), **answer}
 
 
-def faults(config):
+def faults(config: Section) -> list[str]:
     """Gives what the schema and the validators say of a configuration."""
     try:
-        cluster = ClusterSchema(cluster_name="peer").load(copy.deepcopy(config))
+        cluster = SCHEMA.load(copy.deepcopy(config))
     except ValidationError as error:
         return [f"ERROR {error}"]
     others = SimpleNamespace(suppress_validator=lambda validator: validator.type not in VALIDATORS)
     return [f"{fault.level.name} {fault.validator_type}: {fault.message}" for fault in cluster.validate([others], ValidatorContext())]
 
 
-def files():
+def files() -> Iterator[Section]:
     aws = mock.MagicMock()
     aws.ec2.get_subnet_avail_zone.side_effect = lambda subnet: "zone-of-" + subnet
     aws.ec2.get_subnets_az_mapping.side_effect = lambda subnets: {subnet: "zone-of-" + subnet for subnet in subnets}
@@ -200,7 +206,7 @@ def files():
             yield {**given, **verdict(before, after), "faults": faults(after)}
 
 
-def refuse_network(*_):
+def refuse_network(*_: object) -> NoReturn:
     raise OSError("the judge uses no network")
 
 
