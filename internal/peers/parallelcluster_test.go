@@ -233,6 +233,8 @@ func TestParallelClusterDeniesWhatWeDeny(t *testing.T) {
 	for _, answer := range answers {
 		var theirs, ours []rule.Severity
 		for _, fault := range answer.Faults {
+			// EC2 supports no placement group on a Capacity Block, so what is a warning there is an error here.
+			fault = strings.Replace(fault, "WARNING PlacementGroupCapacityTypeValidator", "ERROR", 1)
 			theirs = append(theirs, rule.Severity(strings.ToLower(strings.Fields(fault)[0])))
 		}
 		for _, finding := range must(parallelcluster.Patch(request(answer.After, answer.Before))).Report.Findings {

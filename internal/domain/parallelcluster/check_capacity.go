@@ -3,8 +3,6 @@ package parallelcluster
 import (
 	"cmp"
 	"slices"
-
-	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 )
 
 func isOnBlock(queue *value) bool { return queue.get("CapacityType").text() == "CAPACITY_BLOCK" }
@@ -30,8 +28,8 @@ func (c checker) checkCapacity() {
 		}
 		if placed != nil {
 			c.result.Report.Add(settingDenied.At(inConfiguration, "Queue %q has a placement group on a Capacity Block", name).
-				Because("Line %d: ParallelCluster warns that launches can then fail for lack of capacity while the block still has room. "+
-					"Remove the placement group.", placed.line()).As(rule.Warning))
+				Because("Line %d: EC2 supports none there. ParallelCluster only warns, and launches can then fail for lack of capacity "+
+					"while the block still has room. Remove the placement group.", placed.line()))
 		}
 	}
 }

@@ -216,7 +216,7 @@ func TestFindings(t *testing.T) {
 		"Features on 3.12":             {request(features, version(12)), "setting-denied (warning)"},
 		"Features on 3.14":             {request(features, version(14)), ""},
 		"reserved node name":           {request(inScheduling("  SlurmSettings: {CustomSlurmSettings: [{NodeName: a-dy-1, CPUs: 1}]}")), "setting-denied"},
-		"block in a placement group":   {request(edited(staticBlock, "[subnet-a]", "[subnet-a]\n      PlacementGroup: {Enabled: true}")), "setting-denied (warning)"},
+		"block in a placement group":   {request(edited(staticBlock, "[subnet-a]", "[subnet-a]\n      PlacementGroup: {Enabled: true}")), "setting-denied"},
 		"block in no placement group":  {request(edited(staticBlock, "[subnet-a]", "[subnet-a]\n      PlacementGroup: {Enabled: false}")), ""},
 		"block with a strategy":        {request(edited(staticBlock, "mpi\n", "mpi\n    AllocationStrategy: lowest-price\n", "InstanceType: hpc7a.96xlarge", twoTypes)), "setting-denied"},
 		"strategy that is not read":    {request(edited(staticBlock, "mpi\n", "mpi\n    AllocationStrategy: lowest-price\n")), ""},

@@ -15,9 +15,9 @@ var (
 	settingDenied = rule.Register(rule.Rule{
 		ID: "setting-denied", Severity: rule.Error, Area: area,
 		FiresWhen: "ParallelCluster refuses a custom Slurm setting at that level, a setting in that release, or an allocation strategy " +
-			"with that capacity type. It warns of a `head_node_script_url` that the release has no use for, of `Features` on 3.12 and 3.13, " +
-			"and of a placement group on a Capacity Block.",
-		Source: "aws/aws-parallelcluster, its validators and changelog, up to 3.14",
+			"with that capacity type; or a Capacity Block has a placement group. It warns of a `head_node_script_url` that the release " +
+			"has no use for, and of `Features` on 3.12 and 3.13.",
+		Source: "aws/aws-parallelcluster, its validators and changelog, up to 3.14; EC2 User Guide, Capacity Blocks",
 	})
 	blockCounts = rule.Register(rule.Rule{
 		ID: "block-counts", Severity: rule.Error, Area: area,
