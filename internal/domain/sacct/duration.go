@@ -26,7 +26,10 @@ func (r *record) settleEnd() (bool, error) {
 	case r.startZone != r.endZone && r.elapsed < 0:
 		return false, fmt.Errorf("job %.40s starts in %s and ends in %s, and a zone's abbreviation does not tell its offset: "+
 			"export with TZ=UTC, or with the Elapsed column", r.ID, r.startZone, r.endZone)
-	case r.startZone != r.endZone, r.startZone == zoneUnstated && r.elapsed >= 0 && r.spansClockChange(r.End-r.Start-held):
+	case r.startZone != r.endZone:
+		r.End = r.Start + held
+	case r.startZone == zoneUnstated && r.elapsed >= 0 && r.spansClockChange(r.End-r.Start-held):
+		r.MaybeSuspended = r.suspended < 0 && r.End > r.Start+held
 		r.End = r.Start + held
 	}
 	return r.End >= r.Start, nil

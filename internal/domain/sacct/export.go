@@ -35,6 +35,8 @@ type Job struct {
 	Running bool
 	// NodeFail is set when Slurm ended the run because a node failed, or did not boot.
 	NodeFail bool
+	// MaybeSuspended is set when an hour was taken off for a change of the clocks, which a suspension would explain too.
+	MaybeSuspended bool
 }
 
 // Size is a total over a job's nodes.

@@ -71,6 +71,14 @@ func TestEachJobHeldItsNodesForTwoHours(t *testing.T) {
 	}
 }
 
+func TestAnHourThatMayBeASuspensionIsMarked(t *testing.T) {
+	for suspended, want := range map[string]bool{"": true, "00:00:00": false} {
+		if job := mustRead(t, oneJob("2026-03-08T01:00:00", "2026-03-08T04:00:00", "02:00:00", suspended)).Jobs[0]; job.MaybeSuspended != want {
+			t.Errorf("with Suspended = %q: %+v", suspended, job)
+		}
+	}
+}
+
 func TestTwoZonesWithoutElapsedAreRefused(t *testing.T) {
 	_, err := Read(strings.NewReader(oneJob(inEST, inEDT, "", "")))
 	if err == nil || !strings.Contains(err.Error(), "line 2: job 1 starts in EST and ends in EDT") {

@@ -57,7 +57,7 @@ func (p Policy) site() site {
 		s.SlurmBin, s.RouterPath, s.Where = "/opt"+release+"/bin", "/etc"+release+"/cli_filter.lua", "every login and compute node"
 		s.routerSetting, s.routerPlugin = "CliFilterPlugins", "cli_filter/lua"
 	case ParallelCluster:
-		s.SlurmBin, s.RouterPath, s.Where = "/opt/slurm/bin", "/opt/slurm/etc/job_submit.lua", "the head node, as its OnNodeStart action"
+		s.SlurmBin, s.RouterPath, s.Where = "/opt/slurm/bin", "/opt/slurm/etc/job_submit.lua", "the head node"
 	case CycleCloud:
 	}
 	return s

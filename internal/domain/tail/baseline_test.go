@@ -83,6 +83,26 @@ func TestAnExclusiveQueueIsSeenThroughRequests(t *testing.T) {
 	near(t, "saving", option(t, a, RemedyPack).SavingPercent, 87.5)
 }
 
+func TestJobsThatCountOnWholeNodesAreNotPacked(t *testing.T) {
+	for name, sizes := range map[string]string{
+		"several nodes, and no count of tasks": "cpu=2,gres/gpu=2|cpu=192,gres/gpu=16|a%[1]d,b%[1]d",
+		"none of the node's GPUs":              "cpu=1|cpu=96,gres/gpu=8|a%[1]d",
+	} {
+		export := "JobID|Start|End|ReqTRES|AllocTRES|NodeList\n" +
+			rows(8, func(i int) string {
+				return fmt.Sprintf("%d|%d|%d|", i+1, epoch, epoch+hour) + fmt.Sprintf(sizes, i) + "\n"
+			})
+		if summary := analyze(t, export, Setup{Node: gpuNode}).Recommendation.Summary; !strings.HasPrefix(summary, "Keep today's") {
+			t.Errorf("%s: %s", name, summary)
+		}
+	}
+}
+
+func TestAnHourTakenOffIsNoted(t *testing.T) {
+	const export = "JobID|Start|End|Elapsed|NCPUS|NodeList\n1|2026-03-08T01:00:00|2026-03-08T04:00:00|02:00:00|1|a\n"
+	wantText(t, fmt.Sprint(analyze(t, export, Setup{Node: gpuNode}).Notes), "1 job(s) ran an hour less")
+}
+
 func TestFixedHosts(t *testing.T) {
 	day := heading + row(1, 0, hour, "60", 8, "onprem-1") + row(2, 1800, 10*hour, "600", 1, "cloud-1")
 	named := Setup{Node: gpuNode, IdleSeconds: 600, FixedHosts: []string{"onprem-1"}}
@@ -150,6 +170,9 @@ func TestFailedLaunchesAreNotWork(t *testing.T) {
 	}
 	wantText(t, report, "3 launch(es) that failed", "24 node-hours</b> (cost 48)")
 
+	setup.LaunchTimeoutSeconds = 1790
+	wantText(t, fmt.Sprint(analyze(t, columns+failed+work, setup).Notes), "3 NODE_FAIL run(s) were just longer")
+
 	setup.LaunchTimeoutSeconds = hour
 	if got := analyze(t, columns+failed+work, setup).FailedLaunches; got.Count != 4 || got.Jobs != 2 {
 		t.Errorf("with a longer timeout: %+v", got)
@@ -159,6 +182,13 @@ func TestFailedLaunchesAreNotWork(t *testing.T) {
 func TestAzureSizesHaveMemoryAndGPUs(t *testing.T) {
 	if got := listed(t, "Standard_ND96isr_H100_v5"); got.Cores != 96 || got.GPUs != 8 || got.MemoryMiB != 1900*1024 {
 		t.Errorf("node = %+v", got)
+	}
+	for size, want := range map[string]string{
+		"Standard_ND96isr_H100_v5": "[]", "Standard_NC96ads_A100_v4": "[Standard_NC48ads_A100_v4 Standard_NC24ads_A100_v4]",
+	} {
+		if got := fmt.Sprint(smallerNodes(listed(t, size).counting(false))); got != want {
+			t.Errorf("smaller than %s: %s, want %s", size, got, want)
+		}
 	}
 }
 

@@ -10,21 +10,30 @@ type FailedLaunches struct {
 	NodeHours float64
 }
 
+// launchGraceSeconds is ample for Slurm to notice that ResumeTimeout has passed.
+const launchGraceSeconds = 60
+
 // launchTally collects FailedLaunches.
 type launchTally struct {
 	FailedLaunches
 	timeoutSeconds int64
 	fixed          []bool
 	jobs           map[string]bool
+	slow           int
 }
 
 // take counts a run if it is a failed launch, and reports whether it is. A run on fixed nodes alone launched nothing.
 func (t *launchTally) take(run *sacct.Job) bool {
-	if !run.NodeFail || run.End-run.Start > t.timeoutSeconds {
+	over := run.End - run.Start - t.timeoutSeconds
+	if !run.NodeFail || over > launchGraceSeconds {
 		return false
 	}
 	elastic := len(run.Nodes) - countMarked(run.Nodes, t.fixed)
 	if elastic == 0 {
+		return false
+	}
+	if over > 0 {
+		t.slow++
 		return false
 	}
 	t.jobs[run.ID] = true

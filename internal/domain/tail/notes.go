@@ -30,10 +30,14 @@ func (s *search) notes(a *Analysis, hasStates bool) []string {
 	note(a.mixesSizes && a.Refusal != Uncalibrated && a.Oversized == 0,
 		"Some groups of nodes held far less than others, and all are priced alike. If they differ in size, study each entry of host_groups with hosts.")
 	note(a.CountsThreads, fmt.Sprintf("Jobs held more CPUs than the node has cores, so its %d threads count as its CPUs.", s.setup.Node.Cores))
-	note(a.WholeNodes && s.workload.hasRequests, "Every job was given whole nodes, so the replays size it by what it asked for. "+
-		"A job that uses more than that must ask for it before it shares a node.")
+	note(a.SizedByRequest > 0, fmt.Sprintf("Every job was given whole nodes, so the replays size %d one-node job(s) by what they asked for. "+
+		"A job that uses more than that must ask for it, or for --exclusive, before the queue shares nodes.", a.SizedByRequest))
 	note(a.WholeNodes && !s.workload.hasRequests, "Every job was given whole nodes. If the queue is exclusive, export ReqTRES to see what sharing would save.")
 	note(!hasStates, "The export has no states, so failed launches count as work. Export the State column.")
+	note(a.SlowNodeFails > 0, fmt.Sprintf("%d NODE_FAIL run(s) were just longer than launch_timeout_seconds, and count as work. "+
+		"Slurm ends a failed launch a little after ResumeTimeout, so add %d to it if they are such launches.", a.SlowNodeFails, launchGraceSeconds))
+	note(a.MaybeSuspended > 0, fmt.Sprintf("%d job(s) ran an hour less than their local times say, and are taken to span a change of the clocks. "+
+		"If they were suspended instead, export the Suspended column.", a.MaybeSuspended))
 	note(len(a.Partitions) > 1, fmt.Sprintf(
 		"The jobs of %d partitions are replayed as one pool of one node size. Set partitions to study one kind of node at a time.", len(a.Partitions)))
 	note(a.Oversized > 0, fmt.Sprintf("%d job(s) took more than the node has, and count as filling it.", a.Oversized))

@@ -38,8 +38,12 @@ type job struct {
 type Counts struct {
 	Read, Ran      int
 	FailedLaunches FailedLaunches
+	// SlowNodeFails are the runs that only just miss being failed launches.
+	SlowNodeFails int
 	// Running jobs count as far as the export reaches.
 	Running int
+	// MaybeSuspended jobs count an hour less than their local times say.
+	MaybeSuspended int
 	// Oversized jobs took more of a node than Setup.Node has, and count as filling it.
 	Oversized    int
 	OversizedJob string
@@ -60,8 +64,10 @@ type Counts struct {
 	FixedSeen int
 	// CountsThreads is set when the export shows that Slurm's CPUs are the node's threads.
 	CountsThreads bool
-	// WholeNodes is set when every job was given all the CPUs of its nodes. Its request then gives its size.
-	WholeNodes bool
+	// WholeNodes is set when every job was given all the CPUs of its nodes. SizedByRequest counts those that
+	// are then replayed at the size that they asked for.
+	WholeNodes     bool
+	SizedByRequest int
 
 	mixesSizes bool
 }
@@ -151,7 +157,7 @@ func (w *workload) choose(export *sacct.Export, setup Setup) ([]*sacct.Job, erro
 			runs = append(runs, run)
 		}
 	}
-	w.FailedLaunches = failed.FailedLaunches
+	w.FailedLaunches, w.SlowNodeFails = failed.FailedLaunches, failed.slow
 	switch {
 	case len(runs)+failed.Count > 0:
 		return runs, nil
@@ -201,8 +207,10 @@ func (w *workload) describeHosts(hosts []host, names []string, node Node) {
 func (w *workload) add(run *sacct.Job, node Node) {
 	added := job{start: run.Start, duration: run.End - run.Start, limit: run.Limit, nodes: run.Nodes, onFixed: int32(countMarked(run.Nodes, w.fixed))}
 	size := run.Size
-	if w.WholeNodes && run.Asked.CPUs > 0 {
-		size, w.hasRequests = run.Asked, true
+	w.hasRequests = w.hasRequests || run.Asked.CPUs > 0
+	if w.WholeNodes && requestGivesSize(run) {
+		size = run.Asked
+		w.SizedByRequest++
 	}
 	if size.CPUs == 0 {
 		size.CPUs = int64(len(run.Nodes))
@@ -226,9 +234,17 @@ func (w *workload) add(run *sacct.Job, node Node) {
 	if run.Running {
 		w.Running++
 	}
+	if run.MaybeSuspended {
+		w.MaybeSuspended++
+	}
 	w.Ran++
 	w.UsedCoreHours += float64(run.CPUs) * float64(added.duration) / secondsPerHour
 	w.jobs = append(w.jobs, added)
+}
+
+// requestGivesSize is false for a job that counts on getting whole nodes: it asks for several, or for none of their GPUs.
+func requestGivesSize(run *sacct.Job) bool {
+	return run.Asked.CPUs > 0 && len(run.Nodes) == 1 && (run.Asked.GPUs > 0 || run.GPUs == 0)
 }
 
 // inPartitions allows for a job that never started, which lists all that it asked for.

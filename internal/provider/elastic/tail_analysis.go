@@ -231,5 +231,9 @@ func (d *tailAnalysis) node(node tail.Node, given *nodeModel) (tail.Node, error)
 	case name == "":
 		return node, errors.New("it needs cores, or an instance_type")
 	}
-	return node, fmt.Errorf("the hardware table has no cores for %q, so give them beside it.%s", name, rule.DidYouMean(name, hardware.Names(name)))
+	var suggestion string
+	if _, listed := d.Runtime.Hardware.Lookup(name); !listed {
+		suggestion = rule.DidYouMean(name, hardware.Names(name))
+	}
+	return node, fmt.Errorf("the hardware table has no cores for %q, so give them beside it.%s", name, suggestion)
 }
