@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hardware"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/rule"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/samples"
 )
@@ -190,6 +191,7 @@ func TestExportsThatHideWhatJobsUsed(t *testing.T) {
 		"cpu=4,gres/gpu=1,mem=100M": "", "cpu=4": "has a GPU", "gres/gpu=1": "no CPU count", "cpu=4,gres/gpu=1,mem=1G": "whole node's memory",
 	} {
 		findings := analyze(t, strings.ReplaceAll(stragglers("30:00"), "cpu=4,gres/gpu=1", tres), Setup{Node: node}).Findings("jobs.txt")
+		findings = slices.DeleteFunc(findings, func(f rule.Finding) bool { return want != "" && f.Rule == uncalibrated })
 		if len(findings) != min(1, len(want)) || (want != "" && !strings.Contains(findings[0].Summary, want)) {
 			t.Errorf("%s: findings = %v", tres, findings)
 		}

@@ -69,6 +69,7 @@ func TestJobsAloneOnTheirNodesArePacked(t *testing.T) {
 	near(t, "baseline", a.Options[0].NodeHours, 7*8*(10+1.0/6))
 	near(t, "saving", option(t, a, RemedyPack).SavingPercent, 87.5)
 	wantText(t, a.Recommendation.Summary, "Pack jobs onto shared nodes: an estimated 88% less", "OverSubscribe=EXCLUSIVE", "LLN=YES")
+	wantText(t, fmt.Sprint(a.Notes), "does not prove their size")
 }
 
 func TestAnExclusiveQueueIsSeenThroughRequests(t *testing.T) {
@@ -161,6 +162,9 @@ func TestFailedLaunchesAreNotWork(t *testing.T) {
 	if want := (FailedLaunches{Count: 3, Jobs: 1, NodeHours: 24}); a.FailedLaunches != want || a.Ran != 3 {
 		t.Errorf("%d jobs ran, and failed launches = %+v", a.Ran, a.FailedLaunches)
 	}
+	if got := a.Recommendation.Groups[0].MaxCount; got != 16 {
+		t.Errorf("the job that never launched does not fit a maximum of %d", got)
+	}
 	near(t, "core-hours", a.UsedCoreHours, 2*96)
 	near(t, "billed", a.BilledNodeHours, 1.5)
 
@@ -190,6 +194,12 @@ func TestAzureSizesHaveMemoryAndGPUs(t *testing.T) {
 			t.Errorf("smaller than %s: %s, want %s", size, got, want)
 		}
 	}
+}
+
+func TestARefusalPointsToTheFindingThatExplainsIt(t *testing.T) {
+	sizeless := analyze(t, strings.ReplaceAll(eachAlone(), "cpu=4,", ""), Setup{Node: gpuNode})
+	wantFindings(t, sizeless, "export-resources replay-uncalibrated", "The likely cause is that of export-resources")
+	wantNoAdvice(t, sizeless)
 }
 
 func TestOneJobIsTooLittle(t *testing.T) {

@@ -34,8 +34,7 @@ var (
 	})
 	uncalibrated = rule.Register(rule.Rule{
 		ID: "replay-uncalibrated", Severity: rule.Warning, Area: "Elastic waste",
-		FiresWhen: fmt.Sprintf("No replay of today's set-up comes within %.0f%% of the recorded bill, so the analysis recommends no change. "+
-			"Where `export-node-size` or `export-resources` names the cause, that finding says so instead.", 100*MaxReplayError),
+		FiresWhen: fmt.Sprintf("No replay of today's set-up comes within %.0f%% of the recorded bill, so the analysis recommends no change.", 100*MaxReplayError),
 	})
 )
 
@@ -47,7 +46,8 @@ func (a *Analysis) Findings(file string) []rule.Finding {
 			Because("They end before they start, or are over with no end time; job %s is one. "+
 				"Export with TZ=UTC and the Elapsed column.", skipped.Example))
 	}
-	return slices.Concat(findings, a.fixedFindings(file), a.withRefusal(file, append(a.sizeFindings(file), a.resourceFindings(file)...)))
+	misfits := append(a.sizeFindings(file), a.resourceFindings(file)...)
+	return slices.Concat(findings, a.fixedFindings(file), misfits, a.refusalFindings(file, misfits))
 }
 
 func (a *Analysis) sizeFindings(file string) []rule.Finding {
@@ -78,20 +78,23 @@ func (a *Analysis) fixedFindings(file string) []rule.Finding {
 	return nil
 }
 
-// withRefusal says why there is no advice: in the first of the findings that can explain it, or else in one of its own.
-func (a *Analysis) withRefusal(file string, causes []rule.Finding) []rule.Finding {
+// refusalFindings says why there is no advice. It does not repeat a cause that another finding gives.
+func (a *Analysis) refusalFindings(file string, causes []rule.Finding) []rule.Finding {
 	at := rule.Attr("jobs_file")
-	consequence := fmt.Sprintf("The nearest replay is %s, so no change is recommended and the savings in options cannot be trusted.", a.mismatch())
-	switch {
-	case a.Refusal == TooFewJobs:
-		return append(causes, tooSmall.At(at, "There is too little in %s to advise on", file).
-			Because("%d job(s) ran, and advice needs at least %d. Export a week or more, of all users.", a.Ran, MinJobs))
-	case a.Refusal == Uncalibrated && len(causes) > 0:
-		causes[0].Detail += "\n\n" + consequence
-	case a.Refusal == Uncalibrated:
-		return []rule.Finding{uncalibrated.At(at, "The replay of %s does not reproduce its bill", file).Because("%s\n\n%s", consequence, a.whyUncalibrated())}
+	switch a.Refusal {
+	case TooFewJobs:
+		return []rule.Finding{tooSmall.At(at, "There is too little in %s to advise on", file).
+			Because("%d job(s) ran, and advice needs at least %d. Export a week or more, of all users.", a.Ran, MinJobs)}
+	case Uncalibrated:
+		why := a.whyUncalibrated()
+		if len(causes) > 0 {
+			why = fmt.Sprintf("The likely cause is that of %s: %s.", causes[0].Rule.ID, causes[0].Summary)
+		}
+		return []rule.Finding{uncalibrated.At(at, "The replay of %s does not reproduce its bill", file).
+			Because("The nearest replay is %s, so no change is recommended and the savings in options cannot be trusted.\n\n%s", a.mismatch(), why)}
+	default:
+		return nil
 	}
-	return causes
 }
 
 func (a *Analysis) resourceFindings(file string) []rule.Finding {

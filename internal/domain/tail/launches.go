@@ -19,7 +19,7 @@ type launchTally struct {
 	timeoutSeconds int64
 	fixed          []bool
 	jobs           map[string]bool
-	slow           int
+	slow, widest   int
 }
 
 // take counts a run if it is a failed launch, and reports whether it is. A run on fixed nodes alone launched nothing.
@@ -36,7 +36,7 @@ func (t *launchTally) take(run *sacct.Job) bool {
 		t.slow++
 		return false
 	}
-	t.jobs[run.ID] = true
+	t.jobs[run.ID], t.widest = true, max(t.widest, elastic)
 	t.Count, t.Jobs = t.Count+1, len(t.jobs)
 	t.NodeHours += float64(elastic) * float64(run.End-run.Start) / secondsPerHour
 	return true

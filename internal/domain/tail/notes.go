@@ -29,6 +29,8 @@ func (s *search) notes(a *Analysis, hasStates bool) []string {
 		"The fixed nodes serve both recommended queues, which only PCS can arrange. On another platform, set platform.")
 	note(a.mixesSizes && a.Refusal != Uncalibrated && a.Oversized == 0,
 		"Some groups of nodes held far less than others, and all are priced alike. If they differ in size, study each entry of host_groups with hosts.")
+	note(len(a.Recommendation.RemoveSettings) > 0 && 2*s.workload.filledNodes < a.Nodes-a.FixedSeen,
+		"Most nodes were never near full, so the export does not prove their size. If they are smaller than node says, packing saves less.")
 	note(a.CountsThreads, fmt.Sprintf("Jobs held more CPUs than the node has cores, so its %d threads count as its CPUs.", s.setup.Node.Cores))
 	note(a.SizedByRequest > 0, fmt.Sprintf("Every job was given whole nodes, so the replays size %d one-node job(s) by what they asked for. "+
 		"A job that uses more than that must ask for it, or for --exclusive, before the queue shares nodes.", a.SizedByRequest))

@@ -22,7 +22,7 @@ type Recommendation struct {
 	TryConsolidation bool
 }
 
-// Group is a node group. Its maximum is the replay's peak.
+// Group is a node group. Its maximum is the replay's peak, or the size of the widest failed launch.
 type Group struct {
 	Name               string
 	Node               Node
@@ -116,6 +116,10 @@ func (s *search) groups(chosen layout) []Group {
 			g.MaxCount = max(1, s.observed.PeakNodes)
 		case s.setup.Platform == slurmpolicy.CycleCloud && chosen.small != (Node{}) && p.group != groupShort:
 			continue // The small nodes are the partition's only size, and every job fitted them.
+		}
+		// A job that never got its nodes is in no replay, and must still fit.
+		if !p.isSmall() || s.setup.Platform == slurmpolicy.CycleCloud {
+			g.MaxCount = max(g.MaxCount, s.workload.widestLaunch)
 		}
 		groups = append(groups, g)
 	}

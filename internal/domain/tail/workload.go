@@ -82,6 +82,10 @@ type workload struct {
 	// sharesNodes is set when some elastic node ran two jobs at once.
 	sharesNodes bool
 	hasRequests bool
+	// widestLaunch is the most elastic nodes that a failed launch was for.
+	widestLaunch int
+	// filledNodes counts the elastic nodes that at some time held more than a smaller node could.
+	filledNodes int
 	// first and last are the earliest start and the latest end.
 	first, last int64
 }
@@ -157,7 +161,7 @@ func (w *workload) choose(export *sacct.Export, setup Setup) ([]*sacct.Job, erro
 			runs = append(runs, run)
 		}
 	}
-	w.FailedLaunches, w.SlowNodeFails = failed.FailedLaunches, failed.slow
+	w.FailedLaunches, w.SlowNodeFails, w.widestLaunch = failed.FailedLaunches, failed.slow, failed.widest
 	switch {
 	case len(runs)+failed.Count > 0:
 		return runs, nil
@@ -197,8 +201,12 @@ func (w *workload) describeHosts(hosts []host, names []string, node Node) {
 			continue
 		}
 		w.sharesNodes = w.sharesNodes || h.shared
-		if _, exceeds := node.fit(h.peak, 1); exceeds {
+		held, exceeds := node.fit(h.peak, 1)
+		if exceeds {
 			w.Overloaded = cmp.Or(w.Overloaded, names[i])
+		}
+		if held.shareOf(node.capacity()) > largestSmallShare {
+			w.filledNodes++
 		}
 	}
 	w.Partitions = slices.Sorted(maps.Keys(partitions))

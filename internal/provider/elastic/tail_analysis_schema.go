@@ -183,7 +183,7 @@ func recommendationSchema() schema.Attribute {
 			"name":                    computedString("The name."),
 			"instance_types":          instanceTypes,
 			"min_instance_count":      computedInt("0, except for the fixed nodes."),
-			"max_instance_count":      computedInt("The most nodes that the replay ran at once, and at least 1."),
+			"max_instance_count":      computedInt("The most nodes that the replay ran at once, or that a failed launch was for, and at least 1."),
 			"scale_down_idle_seconds": idle,
 			"slurm_settings":          computedStringMap("`Weight`, so that Slurm chooses nodes in the replay's order."),
 			"cores":                   computedInt("The node's cores."),
