@@ -56,6 +56,10 @@ func isLuaSetting(name, text string) bool {
 
 func (c checker) checkPolicy() {
 	c.checkPolicyInstall()
+	if url := c.PolicyScriptURL; url != "" && c.previous == nil && !c.given.runs(onStart, url) && !c.given.runs(onConfigured, url) {
+		c.result.Notes = append(c.result.Notes, fmt.Sprintf("%s runs only in an update. For a new cluster to start with the policy, "+
+			"make its script the head node's %s action too.", onUpdated, onStart))
+	}
 	var missing []string
 	for _, name := range slices.Sorted(maps.Keys(c.PartitionSettings)) {
 		if named(queuesOf(c.edited), name) == nil {

@@ -147,6 +147,16 @@ func TestThePolicyReachesARunningClusterInTwoUpdates(t *testing.T) {
 	}
 }
 
+func TestANewClusterIsToldThatItsScriptWaitsForAnUpdate(t *testing.T) {
+	onlyTimers := func(r *Request) { r.PolicyScriptURL = "s3://b/policy.sh" }
+	if notes := mustPatch(t, request(cluster, onlyTimers)).Notes; len(notes) != 1 || !strings.Contains(notes[0], onStart) {
+		t.Errorf("notes = %q", notes)
+	}
+	if notes := mustPatch(t, request(cluster, onlyTimers, after(cluster))).Notes; len(notes) > 0 {
+		t.Errorf("for a running cluster, notes = %q", notes)
+	}
+}
+
 func TestPolicyFindings(t *testing.T) {
 	lua := withSetting("JobSubmitPlugins", "lua")
 	onHead := func(action, script string) string {
