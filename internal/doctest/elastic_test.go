@@ -52,6 +52,9 @@ func tryTailsOnCycleCloud(r *reader) {
 	r.use(tailsOnCycleCloud).findJobs().Plan().Quiet().Changing(map[string]string{
 		`hpc_spot_nodearray.gpu["short"]`: "create", `hpc_spot_nodearray.gpu["long"]`: "create",
 	})
-	r.Apply().OK().Findings("warning scheduler-step", "warning scheduler-step")
+	applied := r.Apply().OK().Findings("warning scheduler-step", "warning scheduler-step")
+	if got := string(applied.Outputs["slurm_conf"]); got != `"JobSubmitPlugins=lua\nSuspendTime=60"` {
+		r.t.Errorf("slurm_conf = %s", got)
+	}
 	r.Plan().Quiet().Empty()
 }
