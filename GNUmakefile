@@ -52,7 +52,7 @@ test-slurm: ## Let real Slurm judge the rules and the policy scripts (TESTFLAGS=
 	done
 
 test-peers: ## Check against the AWS CLI, botocore, moto, HashiCorp's AWS provider and ParallelCluster
-	@$(find_cli) && TF_ACC_TERRAFORM_PATH="$$cli" tools/with-peers.sh go test -tags peers -count 1 $(TESTFLAGS) ./internal/peers
+	@$(find_cli) && TF_ACC_TERRAFORM_PATH="$$cli" tools/with-peers.sh go test -tags peers -count 1 ./internal/peers $(TESTFLAGS)
 
 test-release: ## Build a snapshot release, check its files, and use it on both CLIs
 	@tools/release/test.sh

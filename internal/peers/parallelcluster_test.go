@@ -234,7 +234,7 @@ func TestParallelClusterDeniesWhatWeDeny(t *testing.T) {
 		var theirs, ours []rule.Severity
 		for _, fault := range answer.Faults {
 			// EC2 supports no placement group on a Capacity Block, so what is a warning there is an error here.
-			fault = strings.Replace(fault, "WARNING PlacementGroupCapacityTypeValidator", "ERROR", 1)
+			fault = strings.Replace(fault, "WARNING PlacementGroupCapacityType", "ERROR PlacementGroupCapacityType", 1)
 			theirs = append(theirs, rule.Severity(strings.ToLower(strings.Fields(fault)[0])))
 		}
 		for _, finding := range must(parallelcluster.Patch(request(answer.After, answer.Before))).Report.Findings {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/hostlist"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/sacct"
+	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurm"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/slurmpolicy"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/tail"
 )
@@ -167,6 +168,9 @@ func TestTheSavingOfPacking(t *testing.T) {
 // testSaving runs a batch, analyses its export, and runs it again as recommended.
 func testSaving(t *testing.T, queueSettings string, batch []task, wantAdvice string) {
 	t.Parallel()
+	if !*full && release < slurm.V2511 {
+		t.Skip("The two runs take a minute, so only -full repeats them on an older release.")
+	}
 	today := newCloud(t)
 	nodes := today.addNodes("today", 8, fullNodeCPUs, 1)
 	today.config += fmt.Sprintf("PartitionName=all Nodes=%s Default=YES %s\n", nodes, queueSettings)
