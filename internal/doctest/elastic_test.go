@@ -9,19 +9,21 @@ import (
 )
 
 const (
+	gpuJobs                = "data-sources/hpc_tail_analysis/jobs.txt"
 	tailsOnPCS             = "guides/long-tails/pcs.tf"
 	tailsOnParallelCluster = "guides/long-tails/parallelcluster.tf"
 	tailsOnCycleCloud      = "guides/long-tails/cyclecloud.tf"
 )
 
 // findJobs makes the export's path absolute, since the provider under test does not run in the CLI's directory.
-func (r *reader) findJobs() *reader {
-	r.WriteFile("jobs.txt", r.text("data-sources/hpc_tail_analysis/jobs.txt"))
-	return r.edit("${path.module}/jobs.txt", filepath.ToSlash(filepath.Join(r.Dir, "jobs.txt")))
+func (r *reader) findJobs(export string) *reader {
+	name := filepath.Base(export)
+	r.WriteFile(name, r.text(export))
+	return r.edit("${path.module}/"+name, filepath.ToSlash(filepath.Join(r.Dir, name)))
 }
 
 func tryTailsOnPCS(r *reader) {
-	r.use("data-sources/hpc_tail_analysis/data-source.tf", tailsOnPCS).findJobs().Plan().Quiet().Changing(map[string]string{
+	r.use("data-sources/hpc_tail_analysis/data-source.tf", tailsOnPCS).findJobs(gpuJobs).Plan().Quiet().Changing(map[string]string{
 		`hpc_compute_node_group.gpu["short"]`: "create", `hpc_compute_node_group.gpu["long"]`: "create",
 		`hpc_compute_node_group.gpu["long-small"]`: "create", `hpc_queue.gpu["short"]`: "create", `hpc_queue.gpu["long"]`: "create",
 	})
@@ -30,7 +32,7 @@ func tryTailsOnPCS(r *reader) {
 
 func tryTailsOnParallelCluster(r *reader) {
 	given := r.text("guides/long-tails/cluster.yaml")
-	r.use(tailsOnParallelCluster).findJobs().WriteFile("cluster.yaml", given).WriteFile("running.yaml", given)
+	r.use(tailsOnParallelCluster).findJobs(gpuJobs).WriteFile("cluster.yaml", given).WriteFile("running.yaml", given)
 	update := func(applied *acctest.Result) (rendered string) {
 		if err := json.Unmarshal(applied.Outputs["configuration"], &rendered); err != nil {
 			r.t.Fatal(err)
@@ -49,11 +51,11 @@ func tryTailsOnParallelCluster(r *reader) {
 }
 
 func tryTailsOnCycleCloud(r *reader) {
-	r.use(tailsOnCycleCloud).findJobs().Plan().Quiet().Changing(map[string]string{
-		`hpc_spot_nodearray.gpu["short"]`: "create", `hpc_spot_nodearray.gpu["long"]`: "create",
+	r.use(tailsOnCycleCloud).findJobs("guides/long-tails/cfd-jobs.txt").Plan().Quiet().Changing(map[string]string{
+		`hpc_spot_nodearray.cfd["short"]`: "create", `hpc_spot_nodearray.cfd["long"]`: "create",
 	})
 	applied := r.Apply().OK().Findings("warning scheduler-step", "warning scheduler-step")
-	if got := string(applied.Outputs["slurm_conf"]); got != `"JobSubmitPlugins=lua\nSuspendTime=60"` {
+	if got := string(applied.Outputs["slurm_conf"]); got != `"JobSubmitPlugins=lua\nSuspendTime=300"` {
 		r.t.Errorf("slurm_conf = %s", got)
 	}
 	r.Plan().Quiet().Empty()

@@ -133,7 +133,7 @@ func tryDemos(r *reader) {
 	for _, demo := range demos {
 		other := r.elsewhere().open(path.Join("demo", demo.Name()))
 		if demo.Name() == "elastic" {
-			other.findJobs()
+			other.findJobs(gpuJobs)
 		}
 		other.Plan().Quiet()
 	}

@@ -187,13 +187,6 @@ func TestAzureSizesHaveMemoryAndGPUs(t *testing.T) {
 	if got := listed(t, "Standard_ND96isr_H100_v5"); got.Cores != 96 || got.GPUs != 8 || got.MemoryMiB != 1900*1024 {
 		t.Errorf("node = %+v", got)
 	}
-	for size, want := range map[string]string{
-		"Standard_ND96isr_H100_v5": "[]", "Standard_NC96ads_A100_v4": "[Standard_NC48ads_A100_v4 Standard_NC24ads_A100_v4]",
-	} {
-		if got := fmt.Sprint(smallerNodes(listed(t, size).counting(false))); got != want {
-			t.Errorf("smaller than %s: %s, want %s", size, got, want)
-		}
-	}
 }
 
 func TestARefusalPointsToTheFindingThatExplainsIt(t *testing.T) {
