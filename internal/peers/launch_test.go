@@ -3,7 +3,6 @@
 package peers
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/netip"
 	"os"
@@ -133,10 +132,7 @@ func TestGettingStarted(t *testing.T) {
 	group, _ := m.cloud.AWS.Group("first", "gpu")
 	written := must(m.ec2.DescribeLaunchTemplateVersions(t.Context(), &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: &group.Template.ID})).LaunchTemplateVersions[0]
 	equal(t, "the nodes' interface", *written.LaunchTemplateData.NetworkInterfaces[0].InterfaceType, "efa")
-	var login string
-	if err := json.Unmarshal(run.Plan().Outputs["login"], &login); err != nil || !strings.HasPrefix(login, "i-") {
-		t.Errorf("the login node is %q: %v", login, err)
-	}
+	equal(t, "the login node is an instance", strings.HasPrefix(acctest.Output[string](run, "login"), "i-"), true)
 
 	run.WriteFile("audit.tf", `data "hpc_cluster_audit" "it" { cluster = "first" }
 		output "findings" { value = data.hpc_cluster_audit.it.findings[*].summary }`).Apply().Quiet()
