@@ -29,7 +29,7 @@ func (c *Client) AwaitTemplate(ctx context.Context, ref pcs.TemplateRef) {
 	}
 	_ = poll.Retry(ctx, ec2Lag, func() error {
 		if template, err := c.Template(ctx, ref); err != nil || template.Missing == "" {
-			return nil
+			return err
 		}
 		c.templates.Forget(ref)
 		return notFound("launch template " + ref.String())
