@@ -243,7 +243,7 @@ func (c *Client) sendGroup(ctx context.Context, remote, next pcs.Group) error {
 // DeleteGroup takes a group out of its queues, and deletes it, its node template and its copy of a template.
 // Recorded is the group as last seen, which tells what may be left of one that is gone.
 func (c *Client) DeleteGroup(ctx context.Context, recorded pcs.Group) error {
-	ref, nodeTemplate := recorded.Ref(), pcs.NodeTemplateName(recorded.ClusterID, recorded.Name)
+	ref := recorded.Ref()
 	mayHaveCopy, mayHaveNodeTemplate := recorded.PurchaseOption == pcs.CapacityBlock, recorded.NodeTemplate != nil
 	err := c.remove(ctx, ref, func() error {
 		remote, err := c.fetchGroup(ctx, ref)
@@ -262,7 +262,7 @@ func (c *Client) DeleteGroup(ctx context.Context, recorded pcs.Group) error {
 			mayHaveCopy = false
 		}
 		if mayHaveNodeTemplate || remote.MayHaveNodeTemplate() {
-			if err := c.deleteTemplate(ctx, nodeTemplate); err != nil {
+			if err := c.deleteTemplate(ctx, pcs.NodeTemplateName(remote.ClusterID, remote.Name)); err != nil {
 				return err
 			}
 			mayHaveNodeTemplate = false

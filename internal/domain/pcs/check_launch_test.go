@@ -302,11 +302,11 @@ func TestQuotaRules(t *testing.T) {
 	}
 	children := func(existing, added int) func(*rule.Report) {
 		return func(report *rule.Report) {
-			CheckChildCount(report, Object{Kind: KindCluster, Name: "c"}, KindGroup, existing, added)
+			CheckChildCount(report, Object{Kind: KindCluster, Name: "c"}, KindGroup, existing, make([]rule.Policy, added))
 		}
 	}
 	clusters := func(count int) func(*rule.Report) {
-		return func(report *rule.Report) { CheckClusterCount(report, fact.Is(5), count) }
+		return func(report *rule.Report) { CheckClusterCount(report, fact.Is(5), count-1, make([]rule.Policy, 1)) }
 	}
 	for _, pair := range [][2]func(*rule.Report){
 		{addresses(8, 0), addresses(7, 0)}, {addresses(9, 1), addresses(8, 1)}, {vCPUs(129), vCPUs(128)},

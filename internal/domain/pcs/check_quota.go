@@ -67,7 +67,7 @@ func (g PlannedGroup) VCPUQuota() (Quota, bool) {
 func CheckVCPUs(report *rule.Report, cluster string, quota Quota, limit fact.Of[int], shares []Share) {
 	if most, known := limit.For(report, AWSQuota); known && total(shares) > most {
 		report.Add(AWSQuota.At(rule.Attr(ArgMax), "The groups of %s may need %d %s vCPUs, and the quota is %d", KindCluster.Named(cluster), total(shares), quota.Name, most).
-			Once(AWSQuota.ID, cluster, quota.Code).
+			Once(AWSQuota.ID, cluster, quota.Code).With(policies(shares)...).
 			Because("At their maxima they need: %s. Launches beyond the quota fail, and their jobs wait. Ask Service Quotas to raise %s of ec2, which all "+
 				"the region's instances share, or lower a maximum.", describeShares(shares), quota.Code))
 	}
@@ -95,18 +95,20 @@ func (f GroupFacts) CheckAddresses(report *rule.Report, running int) {
 }
 
 // CheckChildCount warns of a plan that takes a cluster past the default quota of groups or queues. One that is past it already has had it raised.
-func CheckChildCount(report *rule.Report, cluster Object, kind Kind, existing, added int) {
-	if existing <= defaultMaxChildren && existing+added > defaultMaxChildren {
-		report.Add(AWSQuota.At(nil, "%s would have more than %d %ss", cluster.Label(), defaultMaxChildren, kind).Once(AWSQuota.ID, cluster.Name, string(kind)).
+// Added holds the policy of each new one.
+func CheckChildCount(report *rule.Report, cluster Object, kind Kind, existing int, added []rule.Policy) {
+	if existing <= defaultMaxChildren && existing+len(added) > defaultMaxChildren {
+		report.Add(AWSQuota.At(nil, "%s would have more than %d %ss", cluster.Label(), defaultMaxChildren, kind).Once(AWSQuota.ID, cluster.Name, string(kind)).With(added...).
 			Because("That is PCS's default quota, and the apply fails at the next one unless AWS Support has raised it. No API tells. " +
 				"One that this plan deletes counts too, since Terraform may create first."))
 	}
 }
 
 // CheckClusterCount warns of a plan that takes the region past its quota of clusters.
-func CheckClusterCount(report *rule.Report, limit fact.Of[int], count int) {
+func CheckClusterCount(report *rule.Report, limit fact.Of[int], existing int, added []rule.Policy) {
+	count := existing + len(added)
 	if most, known := limit.For(report, AWSQuota); known && count > most {
-		report.Add(AWSQuota.At(nil, "The region would have %d clusters, and the quota is %d", count, most).Once(AWSQuota.ID, ClusterQuota.Code).
+		report.Add(AWSQuota.At(nil, "The region would have %d clusters, and the quota is %d", count, most).Once(AWSQuota.ID, ClusterQuota.Code).With(added...).
 			Because("The apply would fail. Ask Service Quotas to raise %s of pcs, or delete a cluster first.", ClusterQuota.Code))
 	}
 }

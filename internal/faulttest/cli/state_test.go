@@ -49,8 +49,10 @@ func TestEveryReleasesStateOpensToAnEmptyPlan(t *testing.T) {
 			r.WriteFile(stateFile, strings.ReplaceAll(r.ReadFile(savedState), "registry.terraform.io", acctest.FindCLI(t).Host()))
 
 			// The targets reach all but held_back's association, which by design waits to apply its group's edit.
-			r.Plan("-target=hpc_queue.all", "-target=hpc_slurm_custom_settings.attached",
-				"-target=hpc_slurm_custom_settings.foreign", "-target=hpc_capacity_block_association.linked").Empty()
+			for _, refresh := range []string{"-refresh=false", "-refresh=true"} {
+				r.Plan(refresh, "-target=hpc_queue.all", "-target=hpc_slurm_custom_settings.attached",
+					"-target=hpc_slurm_custom_settings.foreign", "-target=hpc_capacity_block_association.linked").Empty()
+			}
 			r.Converge("-var=held_back_max=8")
 
 			// Each owner's mark must still be known for its own, or something would stay.

@@ -94,7 +94,7 @@ func (i *Inspector) auditGroup(ctx context.Context, report *rule.Report, cluster
 	facts := i.GroupFacts(ctx, planned, cluster, cluster.Versions.Of, everything)
 	report.Add(facts.Group.CheckArguments()...)
 	facts.Check(report)
-	i.CheckQuotas(ctx, report, cluster, facts)
+	i.CheckQuotas(ctx, report, cluster, Parent{}, facts)
 	facts.Node().Check(report)
 	facts.Node().CheckTopologyChange(report, live.Version)
 	remote.CheckParked(report)

@@ -187,19 +187,19 @@ func (l *Ledger) eachGroup(cluster string, visit func(*Parent)) {
 	}
 }
 
-// countAdded counts the planned objects of a kind that come on top of the live ones. Cluster is empty for clusters.
+// added gives the policies of the planned objects of a kind that come on top of the live ones. Cluster is empty for clusters.
 // A replacement under a generated name may overlap its predecessor, and so counts.
-func (l *Ledger) countAdded(kind pcs.Kind, cluster string, live []pcs.Object) (count int) {
+func (l *Ledger) added(kind pcs.Kind, cluster string, live []pcs.Object) (policies []rule.Policy) {
 	defer l.lock()()
 	for _, entry := range l.entries {
 		takesPlace := func(object pcs.Object) bool {
 			return object.Name == entry.Object.Name || object.ID == entry.Replaces && entry.Object.NamePrefix == ""
 		}
 		if entry.Key.Kind == kind && (kind == pcs.KindCluster || entry.Key.Cluster == cluster) && entry.Creating && !entry.applied && !slices.ContainsFunc(live, takesPlace) {
-			count++
+			policies = append(policies, entry.Policy)
 		}
 	}
-	return count
+	return policies
 }
 
 // Claim records a claim on a field, unless a rival has one, which it then returns.

@@ -3,7 +3,6 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/cloud/awscloud"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/domain/fact"
@@ -12,7 +11,8 @@ import (
 )
 
 // CheckQuotas compares a group's maximum with its subnets' addresses, and its cluster's groups with the vCPU quota that it counts against.
-func (i *Inspector) CheckQuotas(ctx context.Context, report *rule.Report, cluster Parent, facts pcs.GroupFacts) {
+// Self is the group as this run has planned it, and is empty in an audit.
+func (i *Inspector) CheckQuotas(ctx context.Context, report *rule.Report, cluster, self Parent, facts pcs.GroupFacts) {
 	group := facts.Group
 	if group.Max.Value == 0 {
 		return
@@ -33,41 +33,55 @@ func (i *Inspector) CheckQuotas(ctx context.Context, report *rule.Report, cluste
 	limit := lookup(ctx, i, func(client *awscloud.Client) (int, error) { return client.Quota(ctx, quota) })
 	var shares []pcs.Share
 	if limit.Known {
-		shares = i.vCPUShares(ctx, cluster, quota, limit.Value)
+		shares = i.vCPUShares(ctx, cluster, self, quota, limit.Value)
 	}
 	pcs.CheckVCPUs(report, cmp.Or(cluster.Object.Name, cluster.Key.Cluster), quota, limit, shares)
 }
 
-// vCPUShares lists what a cluster's groups may take of a quota: those planned so far as they will be, and the others as they are.
-func (i *Inspector) vCPUShares(ctx context.Context, cluster Parent, quota pcs.Quota, limit int) []pcs.Share {
-	var groups []pcs.PlannedGroup
-	planned := map[string]bool{}
-	i.Ledger.eachGroup(cluster.Key.Cluster, func(entry *Parent) {
-		groups, planned[entry.Object.Name] = append(groups, entry.Group), true
-	})
-	for _, remote := range i.liveGroups(ctx, cluster).Value {
-		if !planned[remote.Name] && !i.Ledger.Deleting(remote.ID) {
-			groups = append(groups, remote.Desired().Planned())
+// vCPUShares lists what a cluster's groups may take of a quota. As in CheckCapacity, another group than self
+// counts with the larger of what it has and what is planned for it, so that the order of Terraform's walk does not matter.
+func (i *Inspector) vCPUShares(ctx context.Context, cluster, self Parent, quota pcs.Quota, limit int) []pcs.Share {
+	type member struct {
+		group pcs.PlannedGroup
+		share pcs.Share
+	}
+	var planned []Parent
+	i.Ledger.eachGroup(cluster.Key.Cluster, func(entry *Parent) { planned = append(planned, *entry) })
+	members := map[string]member{}
+	count := func(key string, group pcs.PlannedGroup, policy *rule.Policy) {
+		own, counts := group.VCPUQuota()
+		if !counts || own != quota {
+			return
+		}
+		for _, spec := range i.Types(ctx, group.InstanceTypes).Specs.Value {
+			if vCPUs := group.Max.Value * spec.VCPUs; vCPUs > members[key].share.Max.Value {
+				members[key] = member{group, pcs.Share{Group: cmp.Or(group.DisplayName(), "a new group"), Max: fact.Is(vCPUs), Policy: policy}}
+			}
 		}
 	}
-	groups = slices.DeleteFunc(groups, func(group pcs.PlannedGroup) bool {
-		own, counts := group.VCPUQuota()
-		return !counts || own != quota || group.Max.Value == 0
-	})
-	shares, total := make([]pcs.Share, len(groups)), 0
-	for n, group := range groups {
-		for _, spec := range i.Types(ctx, group.InstanceTypes).Specs.Value {
-			shares[n] = pcs.Share{Group: cmp.Or(group.DisplayName(), "a new group"), Max: fact.Is(group.Max.Value * spec.VCPUs)}
+	for _, remote := range i.liveGroups(ctx, cluster).Value {
+		if remote.ID != self.Object.ID && remote.ID != self.Replaces && remote.Name != self.Object.Name {
+			count(remote.ID, remote.Desired().Planned(), nil)
 		}
-		total += shares[n].Max.Value
+	}
+	for _, entry := range planned {
+		count(cmp.Or(entry.Object.ID, entry.Replaces, entry.Key.Child), entry.Group, &entry.Policy)
+	}
+	var all, unreserved []pcs.Share
+	total := 0
+	for _, m := range members {
+		all, total = append(all, m.share), total+m.share.Max.Value
+	}
+	if total <= limit {
+		return all
 	}
 	// A reservation counts against the quota from the day it is made, so its nodes need no more. Telling takes a read of each template.
-	for n, group := range groups {
-		if total > limit && i.TemplateOf(ctx, group).Value.ReservationID != "" {
-			shares[n].Max = fact.Is(0)
+	for _, m := range members {
+		if i.TemplateOf(ctx, m.group).Value.ReservationID == "" {
+			unreserved = append(unreserved, m.share)
 		}
 	}
-	return slices.DeleteFunc(shares, func(share pcs.Share) bool { return share.Max.Value == 0 })
+	return unreserved
 }
 
 // CheckCount adds a new cluster, group or queue, and the others planned so far, to those that exist. Cluster is empty for a cluster.
@@ -80,15 +94,15 @@ func (i *Inspector) CheckCount(ctx context.Context, report *rule.Report, cluster
 		existing = lookup(ctx, i, func(client *awscloud.Client) ([]pcs.Object, error) { return client.List(ctx, kind, cluster.Object.ID) })
 	}
 	live, _ := existing.For(report, pcs.AWSQuota)
-	added := i.Ledger.countAdded(kind, cluster.Key.Cluster, live)
+	added := i.Ledger.added(kind, cluster.Key.Cluster, live)
 	switch {
 	case kind != pcs.KindCluster:
 		pcs.CheckChildCount(report, cluster.Object, kind, len(live), added)
-	case added > 0 && len(live)+added > pcs.DefaultMaxClusters:
+	case len(added) > 0 && len(live)+len(added) > pcs.DefaultMaxClusters:
 		limit := lookup(ctx, i, func(client *awscloud.Client) (int, error) { return client.Quota(ctx, pcs.ClusterQuota) })
 		if !limit.Known && limit.Why == "" {
 			limit = fact.Is(pcs.DefaultMaxClusters)
 		}
-		pcs.CheckClusterCount(report, limit, len(live)+added)
+		pcs.CheckClusterCount(report, limit, len(live), added)
 	}
 }

@@ -172,7 +172,7 @@ func (m *groupModel) check(ctx context.Context, p *planner, config, prior *group
 	facts := p.GroupFacts(ctx, group, cluster, versions.Of, p.touches)
 	facts.Check(&p.report)
 	if p.touches(pcs.AWSQuota.Inputs...) {
-		p.CheckQuotas(ctx, &p.report, cluster, facts)
+		p.CheckQuotas(ctx, &p.report, cluster, entry, facts)
 	}
 	facts.Node().Check(&p.report)
 	p.CheckRolling(ctx, &p.report, cluster, facts.Node().Subject, slurm.LevelGroup, group.Custom)

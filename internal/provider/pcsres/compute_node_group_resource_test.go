@@ -96,6 +96,40 @@ func TestAccComputeNodeGroup_disappears(t *testing.T) {
 	}))
 }
 
+// On a real account this shows whether PCS takes the members that its SDK lacks, and the template that the provider writes.
+func TestAccComputeNodeGroup_nodeTemplate(t *testing.T) {
+	a := testAccount(t)
+	with := func(arguments string) string {
+		return a.config(clusterBasic + `
+data "hpc_ami" "test" {
+  flavor        = "sample"
+  instance_type = local.instance_type
+  slurm_version = local.slurm_version
+}
+
+resource "hpc_compute_node_group" "test" {
+  cluster                  = hpc_cluster.test.name
+  name                     = "test"
+  instance_types           = [local.instance_type]
+  subnet_ids               = [local.subnet_id]
+  ami_id                   = data.hpc_ami.test.id
+  security_group_ids       = [local.security_group_id]
+  iam_instance_profile_arn = local.instance_profile_arn
+  max_instance_count       = 1
+  ` + arguments + `
+}`)
+	}
+	onVersion := func(version string) []statecheck.StateCheck {
+		return []statecheck.StateCheck{statecheck.ExpectKnownValue(testGroup, tfjsonpath.New("node_template").AtMapKey("version"), knownvalue.StringExact(version))}
+	}
+	resource.Test(t, a.testCase([]resource.TestStep{
+		{Config: with("")},
+		{Config: with(`node_template = { user_data = ["#!/bin/sh\ntrue\n"] }`), ConfigPlanChecks: inPlace(testGroup), ConfigStateChecks: onVersion("1")},
+		{Config: with(`node_template = { root_volume_gib = 100, associate_public_ip = false }`), ConfigPlanChecks: inPlace(testGroup), ConfigStateChecks: onVersion("2")},
+		{Config: with(""), ConfigPlanChecks: inPlace(testGroup)},
+	}))
+}
+
 func TestRemovingAnArgumentUndoesIt(t *testing.T) {
 	eitherWay(t, func(t *testing.T, w *workspace) {
 		script := `[{ name = "mount", script_location = "s3://scripts/mount.sh", arguments = ["/data"] }]`

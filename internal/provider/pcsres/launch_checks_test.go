@@ -140,6 +140,8 @@ func TestQuotas(t *testing.T) {
 	w.aws.SetVCPUQuota(awssim.StandardVCPUQuota, 256)
 	w.aws.AddGroup(research, "theirs", func(g *awssim.Group) { g.InstanceTypes, g.Scaling.Max = awssim.InstanceTypes{"m6i.32xlarge"}, 1 })
 	w.with(c6i("ours", 2, nil)).Plan().Findings("warning aws-quota").Warns("ours 256, theirs 128")
+	silenced := args{"checks": `{ "aws-quota" = "off" }`, "depends_on": "[hpc_compute_node_group.ours]"}
+	w.with(c6i("ours", 1, nil), c6i("silent", 1, silenced)).Plan().Findings("warning aws-quota").Warns("its checks keep the rule on")
 	reservation := w.aws.AddReservation(awssim.Reservation{Ordinary: true, InstanceType: "c6i.32xlarge"}).ID
 	w.with(c6i("ours", 1, nil), c6i("spot", 8, args{"purchase_option": q("SPOT")}), c6i("reserved", 8, written("capacity_reservation_id = "+q(reservation)))).Plan().Quiet()
 

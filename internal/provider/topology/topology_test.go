@@ -72,3 +72,28 @@ func TestInstanceType(t *testing.T) {
 
 	runner.Write(acctest.Offline(`data "hpc_instance_type" "typo" { instance_type = "hpc7a.96large" }`)).Plan().Fails(`Did you mean "hpc7a.96xlarge"?`)
 }
+
+func TestEFA(t *testing.T) {
+	t.Parallel()
+	cloud := acctest.Start(t)
+	cloud.AWS.AddInstanceType(awssim.InstanceType{Name: "p9.48xlarge", VCPUs: 192, Cores: 96, NetworkCards: 9, InterfacesPerCard: 2, EFAs: 8})
+	run := acctest.NewRunner(t).Write(cloud.Config(`
+		data "hpc_instance_type" "it" {
+		  for_each      = toset(["c6i.4xlarge", "p6-b300.48xlarge", "p9.48xlarge", "Standard_F72s_v2"])
+		  instance_type = each.key
+		}
+		output "got" {
+		  value = jsonencode([
+		    [for it in data.hpc_instance_type.it : [it.network_cards, it.efa_supported, it.max_efa_interfaces]],
+		    provider::hpc::efa_interfaces("c6i.4xlarge"),
+		    [for nic in provider::hpc::efa_interfaces("hpc6id.32xlarge") : "${nic.network_card_index}:${nic.device_index} ${nic.interface_type}"],
+		  ])
+		}`))
+	run.Apply().Quiet()
+	if got, want := acctest.Output[string](run, "got"), `[[[null,null,null],[1,false,0],[17,true,16],[9,true,8]],[],["0:0 efa","1:0 efa"]]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	run.Write(cloud.Config(`
+		output "typo" { value = provider::hpc::efa_interfaces("p5en.48xlarg") }
+		output "ultra" { value = provider::hpc::efa_interfaces("p6e-gb200.36xlarge") }`)).Plan().Fails(`"p5en.48xlarge"?`).Fails("UltraServer")
+}
