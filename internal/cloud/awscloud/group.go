@@ -68,6 +68,10 @@ func (c *Client) CreateGroup(ctx context.Context, desired pcs.Group) (created pc
 	if desired.NodeTemplate == nil {
 		return c.createGroup(ctx, desired)
 	}
+	// A group that has the name also has the template of that name.
+	if err := c.waitNameFree(ctx, byName(desired.Object)); err != nil {
+		return pcs.Object{}, err
+	}
 	c.newTemplates.Store(pcs.NodeTemplateName(desired.ClusterID, desired.Name), true)
 	// A create that was killed had another generated name, so its template is not taken over.
 	if desired.NamePrefix != "" {
@@ -244,7 +248,7 @@ func (c *Client) sendGroup(ctx context.Context, remote, next pcs.Group) error {
 // Recorded is the group as last seen, which tells what may be left of one that is gone.
 func (c *Client) DeleteGroup(ctx context.Context, recorded pcs.Group) error {
 	ref := recorded.Ref()
-	mayHaveCopy, mayHaveNodeTemplate := recorded.PurchaseOption == pcs.CapacityBlock, recorded.NodeTemplate != nil
+	mayHaveCopy := recorded.PurchaseOption == pcs.CapacityBlock
 	err := c.remove(ctx, ref, func() error {
 		remote, err := c.fetchGroup(ctx, ref)
 		if err != nil {
@@ -253,7 +257,7 @@ func (c *Client) DeleteGroup(ctx context.Context, recorded pcs.Group) error {
 		if err := c.leaveQueues(ctx, ref); err != nil {
 			return err
 		}
-		// Once the group is gone, only an association would come back for its copy, and nothing for its node template.
+		// Once the group is gone, only an association would come back for its copy.
 		mayHaveCopy = mayHaveCopy || remote.MayHaveCopy()
 		if mayHaveCopy && remote.Tags.BlockOwner() == "" {
 			if err := c.deleteCopy(ctx, remote.ID); err != nil {
@@ -261,19 +265,19 @@ func (c *Client) DeleteGroup(ctx context.Context, recorded pcs.Group) error {
 			}
 			mayHaveCopy = false
 		}
-		if mayHaveNodeTemplate || remote.MayHaveNodeTemplate() {
-			if err := c.deleteTemplate(ctx, pcs.NodeTemplateName(remote.ClusterID, remote.Name)); err != nil {
-				return err
-			}
-			mayHaveNodeTemplate = false
+		send := func() error {
+			_, err := c.pcs.DeleteComputeNodeGroup(ctx, &pcsapi.DeleteComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
+			return explain(err)
 		}
-		_, err = c.pcs.DeleteComputeNodeGroup(ctx, &pcsapi.DeleteComputeNodeGroupInput{ClusterIdentifier: &ref.Cluster, ComputeNodeGroupIdentifier: &ref.Child})
-		return explain(err)
+		if recorded.NodeTemplate != nil || remote.MayHaveNodeTemplate() {
+			return c.deleteWithNodeTemplate(ctx, remote.Object, send)
+		}
+		return send()
 	})
 	if IgnoreNotFound(err) != nil {
 		return err
 	}
-	if mayHaveNodeTemplate {
+	if recorded.NodeTemplate != nil && isNotFound(err) {
 		c.sweepNodeTemplates(ctx, recorded.ClusterID, recorded.Name)
 	}
 	if mayHaveCopy {

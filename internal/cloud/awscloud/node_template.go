@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ const nodeTemplateMark = "hpc node_template "
 // metadataHops is what PCS's guide uses. Containers need more than EC2's default of 1.
 const metadataHops = 4
 
-// cleanupTime is how long a failed create may take to remove its template, even after an interrupt.
+// cleanupTime is how long the removal of a template that has lost its group may take, even after an interrupt.
 const cleanupTime = 20 * time.Second
 
 // NodeTemplateState is a group's node template as EC2 has it.
@@ -61,6 +62,9 @@ func (c *Client) withNodeTemplate(ctx context.Context, group pcs.Group) (pcs.Gro
 		return pcs.Group{}, fmt.Errorf("writing launch template %s: %w", name, err)
 	}
 	c.templates.Forget(pcs.TemplateRef{ID: ref.ID, Version: pcs.VersionLatest})
+	if group.KeepsVersion {
+		return group, nil
+	}
 	c.AwaitTemplate(ctx, ref)
 	return group.WithNodeTemplateVersion(ref), nil
 }
@@ -159,6 +163,35 @@ func (c *Client) discardNodeTemplate(ctx context.Context, group pcs.Object) erro
 		return fmt.Errorf("launch template %s may be left. The next create of this group takes it over: %w", name, err)
 	}
 	return nil
+}
+
+// deleteWithNodeTemplate sends a group's delete, and then deletes its node template. The group goes first, since a delete that
+// is refused must leave it whole. But nothing comes back for the template of a group that is gone, so a dry run goes before both.
+func (c *Client) deleteWithNodeTemplate(ctx context.Context, group pcs.Object, deleteGroup func() error) error {
+	name := pcs.NodeTemplateName(group.ClusterID, group.Name)
+	_, err := c.ec2.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateName: &name, DryRun: aws.Bool(true)})
+	if err != nil && !hasCode(err, "DryRunOperation") && missingPart(err) == "" {
+		return fmt.Errorf("deleting launch template %s: %w", name, explain(err))
+	}
+	sendErr := deleteGroup()
+	if sendErr != nil && !hasCode(sendErr, codeNotFound) && !mayHaveTakenEffect(sendErr) {
+		return sendErr
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
+	defer cancel()
+	err = poll.Retry(ctx, cleanupTime, func() error {
+		if sendErr != nil {
+			// The reply may have been lost on its way back.
+			if now, err := c.fetchObject(ctx, group.Ref()); IgnoreNotFound(err) != nil || err == nil && now.Status != pcs.StatusDeleting {
+				return err
+			}
+		}
+		return c.deleteTemplate(ctx, name)
+	}, func(error) bool { return true })
+	if err != nil {
+		return fmt.Errorf("%w. If the group is gone, delete launch template %s by hand", errors.Join(sendErr, err), name)
+	}
+	return sendErr
 }
 
 // sweepNodeTemplates removes the templates that have no group, among those of a cluster's groups whose names match a pattern.

@@ -59,6 +59,11 @@ func (f GroupFacts) checkImage(report *rule.Report) {
 			report.Add(imageUnfit.At(rule.Attr(ArgTemplate), "A volume of %s is smaller than its AMI's snapshot", f.Group.Label()).
 				Because("The volume %s has %d GiB, and %s needs %d. Raise its size.", volume.Device, volume.SizeGiB, image.ID, needed))
 		}
+		if f.Template.Value.Source == FromNodeTemplate && volume.Device != RootDevice && volume.Device != image.RootDevice {
+			report.Add(f.imageFault("has another root device than its node template").As(rule.Warning).
+				Because("The template was written for %s, and %s boots from %s, so the root volume is neither sized nor encrypted as configured. "+
+					"Set %s through Terraform.", volume.Device, image.ID, image.RootDevice, ArgAMI))
+		}
 	}
 	if !image.Deprecated.IsZero() && image.Deprecated.Before(f.Now) {
 		report.Add(f.imageFault("is deprecated").As(rule.Warning).

@@ -185,6 +185,13 @@ func TestLaunchRules(t *testing.T) {
 		{"a tag with a space, in metadata", tagged("Cost Centre", true), content, `"Cost Centre"`},
 		{"a tag with a space", tagged("Cost Centre", false), "", ""},
 		{"a plain tag in metadata", tagged("cost-centre", true), "", ""},
+		{"51 tags", withTemplate(func(t *Template) {
+			t.InstanceTags = map[string]string{}
+			for n := range 51 {
+				t.InstanceTags[strings.Repeat("a", n+1)] = ""
+			}
+		}), content, "takes 50"},
+		{"a node template for another root device", together(volume("/dev/xvda", 100), withTemplate(func(t *Template) { t.Source = FromNodeTemplate })), "warning image-unfit", "/dev/sda1"},
 		{"metadata off", withTemplate(func(t *Template) { t.MetadataDisabled = true }), "warning template-content", "metadata"},
 		{"16,385 bytes", userData(16385), content, "EC2 takes 16384"},
 		{"15,000 bytes", userData(15000), "warning template-content", "does not confirm"},

@@ -17,7 +17,7 @@ var templateContent = rule.Register(rule.Rule{
 	Source: userGuide + "working-with_launch-templates_overview.html",
 	FiresWhen: "The launch template does not exist, or PCS or EC2 refuses it: user data that is too long or not MIME multipart; no AMI; no security " +
 		"group, or one by name or in the wrong place; EFA with several subnets; a public IP with several interfaces; CPU options or a placement " +
-		"strategy that the type lacks; a tag key that instance metadata cannot show; Elastic GPUs or accelerators. It warns of fewer cores than " +
+		"strategy that the type lacks; too many tags, or a key that instance metadata cannot show; Elastic GPUs or accelerators. It warns of fewer cores than " +
 		"the type has, user data that may leave PCS no room, `efa-only`, instance metadata that is off, a placement group that limits launches, " +
 		"and a version or placement group that does not exist yet.",
 })
@@ -28,6 +28,7 @@ const (
 	safeUserData = maxUserData - 3000
 	// maxSpreadNodes is how many instances a spread placement group holds in a zone.
 	maxSpreadNodes = 7
+	maxTags        = 50
 )
 
 var (
@@ -91,6 +92,17 @@ func (f GroupFacts) templateRules() []*rule.Rule {
 	return append(rules, reservationFit)
 }
 
+// PostponeReplacement says what of a template can be judged only at apply. For a new group that loses nothing, but in a replacement the old group is gone by then.
+func (t Template) PostponeReplacement(report *rule.Report) {
+	const late = " not known until apply, when the old group is gone already; apply what that comes from first, with -target"
+	if t.Unknown.UserData {
+		report.Postpone("the user data is"+late, templateContent)
+	}
+	if t.Unknown.Interfaces {
+		report.Postpone("the network interfaces are"+late, templateInterfaces)
+	}
+}
+
 // checkManaged judges a group whose template PCS writes.
 func (f GroupFacts) checkManaged(report *rule.Report) {
 	var lacking []string
@@ -131,7 +143,10 @@ func (f GroupFacts) checkGroupsPlace(report *rule.Report, template Template) {
 }
 
 func (f GroupFacts) checkUserData(report *rule.Report, template Template) {
-	const shorten = "Move the work into lifecycle_actions, or into the AMI."
+	shorten := "Move the work into lifecycle_actions, or into the AMI."
+	if template.Source == FromNodeTemplate && slices.ContainsFunc(userdata.Split(template.UserData), userdata.NeedsEncoding) {
+		shorten += " A part with any character outside ASCII is sent as base64, which is a third longer."
+	}
 	switch size := len(template.UserData); {
 	case size == 0:
 	case userdata.IsGzip(template.UserData):
@@ -190,6 +205,9 @@ func (f GroupFacts) checkMetadata(report *rule.Report, template Template) {
 	if template.MetadataDisabled {
 		report.Add(f.contentFault("turns instance metadata off").As(rule.Warning).
 			Because("A node gets its role's credentials there, and is unlikely to register without them. Enable the endpoint in %s.", template.Label()))
+	}
+	if len(template.InstanceTags) > maxTags {
+		report.Add(f.contentFault("has too many tags").Because("It gives an instance %d, and EC2 takes %d.", len(template.InstanceTags), maxTags))
 	}
 	if !template.TagsInMetadata {
 		return

@@ -44,6 +44,8 @@ type Group struct {
 	Health           HealthChecks
 	// NodeTemplate, in a desired group, is a template for the write to make. It takes the place of Template.
 	NodeTemplate *NodeTemplate
+	// KeepsVersion has the write leave the group on Template all the same, since its plan did not say that nodes are replaced.
+	KeepsVersion bool
 	// Copy is set when Template is the provider's copy of the user's template.
 	Copy TemplateCopy
 }

@@ -62,7 +62,7 @@ type Template struct {
 
 // UnknownParts marks the parts of a planned template that are not known until apply. They are left empty.
 type UnknownParts struct {
-	AMI, InstanceType, CoreCount, Interfaces bool
+	AMI, InstanceType, CoreCount, Interfaces, UserData bool
 	// Market covers the market type and the reservation.
 	Market bool
 	// PlacementGroup means that there is one, whose name is not known.

@@ -20,34 +20,56 @@ const cloudConfig = "text/cloud-config"
 
 // contentType goes by a part's first line, as cloud-init does. It is empty for a part of no known kind.
 func contentType(part string) string {
-	for start, kind := range map[string]string{"#!": "text/x-shellscript", "#cloud-config": cloudConfig, "#cloud-boothook": "text/cloud-boothook"} {
-		if strings.HasPrefix(part, start) {
-			return kind
+	for _, kind := range [][2]string{
+		{"#!", "text/x-shellscript"}, {"#cloud-config-archive", "text/cloud-config-archive"}, {"#cloud-config", cloudConfig},
+		{"#cloud-boothook", "text/cloud-boothook"}, {"#include", "text/x-include-url"}, {"## template: jinja", "text/jinja2"},
+	} {
+		if strings.HasPrefix(part, kind[0]) {
+			return kind[1]
 		}
 	}
 	return ""
 }
 
-// Clean drops what editors add and a node cannot run: a byte order mark, carriage returns, and blank lines before the first.
+// Clean drops what editors add and a node cannot run: a byte order mark, other line ends than Unix's, and blank lines before the first.
 func Clean(part string) string {
-	return strings.TrimLeft(strings.ReplaceAll(strings.TrimPrefix(part, "\ufeff"), "\r\n", "\n"), " \t\n")
+	part = strings.ReplaceAll(strings.TrimPrefix(part, "\ufeff"), "\r\n", "\n")
+	if !strings.Contains(part, "\n") {
+		part = strings.ReplaceAll(part, "\r", "\n")
+	}
+	return strings.TrimLeft(part, " \t\n")
 }
 
-// Check says why a cleaned part would not run.
+// Check says why a cleaned part would not run. It quotes nothing of the part, which may be secret.
 func Check(part string) error {
-	switch contentType(part) {
-	case "":
-		if IsMultipart(part) {
-			return errors.New("it is a MIME document already. Give its parts, one in each element")
-		}
-		return errors.New("its first line must start with #!, #cloud-config or #cloud-boothook. Give the text itself, and not a path or base64")
-	case cloudConfig:
-		var document map[string]yaml.Node
-		if err := yaml.Unmarshal([]byte(part), &document); err != nil {
-			return fmt.Errorf("cloud-init would skip it, since it is not a YAML mapping: %w", err)
-		}
+	switch kind := contentType(part); {
+	case kind == "" && IsMultipart(part):
+		return errors.New("it is a MIME document already. Give its parts, one in each element")
+	case kind == "":
+		return errors.New("its first line must say what it is, such as #!/bin/bash or #cloud-config. Give the text itself, and not a path or base64")
+	case kind != cloudConfig:
+		return nil
 	}
-	return nil
+	// A node, unlike a map, takes a key twice, as cloud-init does.
+	var first, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(part))
+	switch err := decoder.Decode(&first); {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err != nil:
+		return fmt.Errorf("cloud-init would skip it: %w", err)
+	case first.Content[0].Kind != yaml.MappingNode && first.Content[0].Tag != "!!null":
+		return errors.New("cloud-init would skip it, since it is not a YAML mapping")
+	case !errors.Is(decoder.Decode(&second), io.EOF):
+		return errors.New("cloud-init reads one YAML document, and it has more. Give each as a part of its own")
+	default:
+		return nil
+	}
+}
+
+// NeedsEncoding reports whether a part has characters that MIME's default transfer encoding cannot hold.
+func NeedsEncoding(part string) bool {
+	return strings.ContainsFunc(part, func(r rune) bool { return r > unicode.MaxASCII || r == '\r' })
 }
 
 // Join makes the document. The same parts always give the same bytes, and no parts give none.
@@ -65,8 +87,7 @@ func Join(parts []string) string {
 			// By default a later part's lists, such as runcmd, replace an earlier one's.
 			document.WriteString("Merge-Type: list(append)+dict(no_replace,recurse_list)+str()\n")
 		}
-		// MIME's default transfer encoding holds ASCII only.
-		if strings.ContainsFunc(part, func(r rune) bool { return r > unicode.MaxASCII || r == '\r' }) {
+		if NeedsEncoding(part) {
 			document.WriteString("Content-Transfer-Encoding: base64\n")
 			part = base64.StdEncoding.EncodeToString([]byte(part))
 		}

@@ -10,7 +10,7 @@ import (
 func TestSavedFilesGiveTheCleanFilesDocument(t *testing.T) {
 	const clean = "#!/bin/bash\necho hello\n"
 	for name, saved := range map[string]string{
-		"CRLF": "#!/bin/bash\r\necho hello\r\n", "byte order mark": "\ufeff" + clean, "blank first line": "\n  " + clean,
+		"CR": "#!/bin/bash\recho hello\r", "CRLF": "#!/bin/bash\r\necho hello\r\n", "byte order mark": "\ufeff" + clean, "blank first line": "\n  " + clean,
 	} {
 		if got := Clean(saved); got != clean || Check(got) != nil {
 			t.Errorf("%s gives %q", name, got)
@@ -21,8 +21,9 @@ func TestSavedFilesGiveTheCleanFilesDocument(t *testing.T) {
 func TestCheck(t *testing.T) {
 	for part, says := range map[string]string{
 		"#!/bin/sh": "", "#cloud-config\npackages: [git]\n": "", "#cloud-config\n": "", "#cloud-boothook\ntrue": "",
+		"## template: jinja\n#cloud-config\na: {{ v1.region }}": "", "#cloud-config-archive\n- type: x": "", "#cloud-config\n---\na: 1\na: 2": "", "#cloud-config\na: 1\n---\nb: 2": "one YAML document",
 		"": "first line", "mount.sh": "not a path", "IyEvYmluL3No": "base64", Join([]string{"#!/bin/sh"}): "MIME document already",
-		"#cloud-config\npackages:\n\t- git\n": "YAML", "#cloud-config\n- git\n": "YAML",
+		"#cloud-config\npackages:\n\t- git\n": "yaml: line 3", "#cloud-config\n- git\n": "YAML",
 	} {
 		err := Check(part)
 		if (err == nil) != (says == "") || err != nil && !strings.Contains(err.Error(), says) {

@@ -60,7 +60,7 @@ var (
 		nodeKMSKey: optionalText("The KMS key of the root volume. Its policy must admit the role `AWSServiceRoleForPCS`. Default: the account's key for EBS.",
 			stringvalidator.LengthAtLeast(1)),
 		nodeUserData: schema.ListAttribute{
-			MarkdownDescription: "Scripts and cloud-config files, which are made into MIME parts in this order. Each starts with `#!`, `#cloud-config` or `#cloud-boothook`.",
+			MarkdownDescription: "Scripts and cloud-config files, which are made into MIME parts in this order. The first line of each says what it is, as `#!/bin/bash` and `#cloud-config` do.",
 			ElementType:         types.StringType, Optional: true, Validators: []validator.List{listvalidator.NoNullValues()},
 		},
 		nodePlacement: optionalText("A placement group's name or id. A group on a Capacity Block takes none.", stringvalidator.LengthBetween(1, 255)),
@@ -74,7 +74,7 @@ var (
 			MarkdownDescription: "The interfaces in the template, known in the plan. It is empty where EC2's default one will do.",
 			Computed:            true, NestedObject: schema.NestedAttributeObject{Attributes: topology.InterfaceAttributes()},
 		},
-		"id":      computedText("The template's id. It is null while the group runs on a version that is gone, or that someone else chose."),
+		"id":      computedText("The template's id. It is null while the nodes launch from something else, after an outside edit."),
 		"version": computedText("The version that the group runs on. It is null after any outside edit, until an apply undoes that."),
 	}
 	nodeTemplateType = objectTypeOf(nodeTemplateAttributes)
@@ -140,6 +140,7 @@ func (m *groupModel) nodeTemplateContent() fact.Of[pcs.Template] {
 	template := m.nodeTemplate().Template(listFact(m.SecurityGroupIDs))
 	template.Unknown = pcs.UnknownParts{
 		Interfaces:     member[types.List](m.NodeTemplate, nodeInterfaces).IsUnknown(),
+		UserData:       !base.FullyKnown(member[types.List](m.NodeTemplate, nodeUserData)),
 		Market:         memberString(m.NodeTemplate, pcs.ArgReservation).IsUnknown(),
 		PlacementGroup: memberString(m.NodeTemplate, nodePlacement).IsUnknown(),
 	}
@@ -214,12 +215,25 @@ func (m *groupModel) changesNodeTemplate(prior *groupModel) bool {
 	switch {
 	case m.NodeTemplate.IsNull() || prior.NodeTemplate.IsNull():
 		return m.NodeTemplate.IsNull() != prior.NodeTemplate.IsNull()
-	case memberString(prior.NodeTemplate, "id").IsNull(), !base.FullyKnown(m.NodeTemplate), !base.FullyKnown(m.SecurityGroupIDs):
+	case memberString(prior.NodeTemplate, "id").IsNull(), !m.knowsNodeTemplate(), !base.FullyKnown(m.SecurityGroupIDs):
+		return true
+	case m.PurchaseOption.IsUnknown() && memberText(m.NodeTemplate, pcs.ArgReservation) != "":
+		// The option decides the market type.
 		return true
 	default:
 		// An unknown subnet is left empty, and so differs.
 		return !m.nodeTemplate().Equal(*prior.nodeTemplate())
 	}
+}
+
+// knowsNodeTemplate passes over the version, which follows from the rest.
+func (m *groupModel) knowsNodeTemplate() bool {
+	for name, value := range m.NodeTemplate.Attributes() {
+		if name != "version" && !base.FullyKnown(value) {
+			return false
+		}
+	}
+	return !m.NodeTemplate.IsUnknown()
 }
 
 // planNewVersion makes unknown what writing the template gives. Its id stays unless the template is to be made.
@@ -265,7 +279,7 @@ func (m *groupModel) readNodeTemplate(ctx context.Context, r *reader, desired pc
 	if !overridden {
 		m.SecurityGroupIDs = base.SetOf(slices.Compact(slices.Sorted(slices.Values(remote.SecurityGroupIDs))))
 	}
-	if !found.Replaced {
+	if !found.Replaced && !overridden {
 		values["id"] = types.StringValue(desired.Template.ID)
 	}
 	if !found.Replaced && !found.Edited && !overridden {

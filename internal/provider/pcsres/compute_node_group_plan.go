@@ -98,7 +98,7 @@ func (m *groupModel) planTemplateUpdate(p *planner, prior *groupModel) {
 	changes := m.changesNodeTemplate(prior)
 	p.markChanged(pcs.ArgTemplate, changes)
 	// Another AMI may have another root device.
-	if !m.NodeTemplate.IsNull() && (changes || p.changed.Any(pcs.ArgAMI, pcs.ArgPurchaseOption) || memberString(prior.NodeTemplate, "version").IsNull()) {
+	if !m.NodeTemplate.IsNull() && (changes || p.changed[pcs.ArgAMI] || memberString(prior.NodeTemplate, "version").IsNull()) {
 		m.planNewVersion(false)
 		p.markChanged(pcs.ArgNodeTemplate, true)
 	}
@@ -215,6 +215,7 @@ func (m *groupModel) checkNew(ctx context.Context, p *planner, cluster, entry in
 		case p.Ledger.Deleting(old.ClusterID):
 		case m.NamePrefix.IsNull():
 			pcs.CheckLeavingQueues(&p.report, old, p.Queues(ctx, old.ClusterID))
+			entry.Group.Content.Value.PostponeReplacement(&p.report)
 		case old.ClusterID == cluster.Object.ID:
 			overlap = p.private.Old.Max
 		}

@@ -119,7 +119,7 @@ func (v previewed) template() pcs.Template {
 		Tenancy:        v.at("placement", "tenancy").text(), Zone: v.at("placement", "availability_zone").text(),
 		InstanceTags: map[string]string{},
 		Unknown: pcs.UnknownParts{
-			AMI: anyUnknown(v.at("image_id")), InstanceType: anyUnknown(v.at("instance_type")), CoreCount: anyUnknown(cores),
+			AMI: anyUnknown(v.at("image_id")), InstanceType: anyUnknown(v.at("instance_type")), CoreCount: anyUnknown(cores), UserData: anyUnknown(v.at("user_data")),
 			Market: anyUnknown(market, reservation, reservationGroup), PlacementGroup: !anyUnknown(v.at("placement")) && anyUnknown(placementName, placementID),
 		},
 	}
@@ -179,7 +179,11 @@ func (m *groupModel) validatePreview(ctx context.Context) (diags diag.Diagnostic
 func (m *groupModel) previewedContent(ctx context.Context, p *planner, ref fact.Of[pcs.TemplateRef]) fact.Of[pcs.Template] {
 	preview := m.preview(ctx)
 	isPreviewed := ref.Value == pcs.TemplateRef{ID: preview.at("id").text(), Version: strconv.Itoa(preview.at("latest_version").count())}
+	aliased := preview.at(map[string]string{pcs.VersionLatest: "latest_version", pcs.VersionDefault: "default_version"}[ref.Value.Version])
 	switch {
+	case ref.Value.IsAlias() && preview.IsKnown() && !aliased.IsKnown():
+		// The alias is about to mean the previewed version.
+		return fact.Is(preview.template())
 	case ref.Known && (preview.IsNull() || !isPreviewed || p.Template(ctx, ref.Value).Known), !preview.IsKnown():
 		return fact.Of[pcs.Template]{}
 	case preview.IsNull():

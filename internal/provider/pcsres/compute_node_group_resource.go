@@ -106,21 +106,7 @@ func updateGroup(ctx context.Context, w *writer, plan, config, state *groupModel
 		}
 		next := merged.toGroup()
 		next.Object = group.Object
-		// The three ways to have a template are one choice, which the plan either makes or leaves as it is now.
-		switch {
-		case w.changed.Any(pcs.ArgTemplate, pcs.ArgNodeTemplate) && planned.NodeTemplate == nil:
-			next.Template, next.NodeTemplate = planned.Template, nil
-			if !state.NodeTemplate.IsNull() {
-				next.SecurityGroupIDs = planned.SecurityGroupIDs
-			}
-		case memberString(plan.NodeTemplate, "version").IsUnknown():
-			next.NodeTemplate = planned.NodeTemplate
-		default:
-			next.Template, next.NodeTemplate = group.Template, nil
-			if planned.NodeTemplate != nil || group.OnNodeTemplate() {
-				next.SecurityGroupIDs = group.SecurityGroupIDs
-			}
-		}
+		plan.chooseTemplate(w, state, *group, &next)
 		if next.PurchaseOption != pcs.Spot {
 			next.SpotStrategy = ""
 		}
@@ -131,6 +117,25 @@ func updateGroup(ctx context.Context, w *writer, plan, config, state *groupModel
 		*group = next
 		return plan.writeObject(w, &group.Object, &state.objectModel, plan.settings(), config.settings())
 	})
+}
+
+// chooseTemplate gives next the template that the plan chooses, or else leaves it the one that it has now.
+// The three ways to have a template are one choice, so they cannot be merged argument by argument.
+func (m *groupModel) chooseTemplate(w *writer, prior *groupModel, current pcs.Group, next *pcs.Group) {
+	planned := m.toGroup()
+	next.Template, next.NodeTemplate = current.Template, nil
+	switch {
+	case planned.NodeTemplate == nil && w.changed.Any(pcs.ArgTemplate, pcs.ArgNodeTemplate):
+		next.Template = planned.Template
+		if !prior.NodeTemplate.IsNull() {
+			next.SecurityGroupIDs = planned.SecurityGroupIDs
+		}
+	case planned.NodeTemplate != nil || current.OnNodeTemplate():
+		next.SecurityGroupIDs = current.SecurityGroupIDs
+	}
+	if memberString(m.NodeTemplate, "version").IsUnknown() {
+		next.NodeTemplate, next.KeepsVersion = planned.NodeTemplate, !m.changesNodeTemplate(prior) && !w.changed[pcs.ArgAMI]
+	}
 }
 
 func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

@@ -45,6 +45,16 @@ func TestPreview(t *testing.T) {
 	).Plan().Fails("is not a launch template").Fails("needs launch_template").Fails("another template")
 }
 
+func TestAnAliasMeansThePreviewedVersion(t *testing.T) {
+	w := start(t)
+	preview, version := previewing(awssim.BaseTemplate, fmt.Sprintf(`user_data = base64encode("#!/bin/sh"), vpc_security_group_ids = [%q]`, awssim.SecurityGroup))
+	alias := func(name string) args {
+		return args{"launch_template": fmt.Sprintf("{ id = %q, version = %q }", awssim.BaseTemplate, name)}
+	}
+	w.with(version, group("cfd", preview, alias("$Latest"))).Plan().Findings("error template-content")
+	w.with(version, group("cfd", preview, alias("$Default"))).Plan().Quiet()
+}
+
 func TestPreviewRefusesAReplacementOnTheOldBlock(t *testing.T) {
 	w := start(t)
 	direct := w.aws.AddTemplate("direct", awssim.BlockTemplateData(awssim.ActiveBlock, "p5.48xlarge"))

@@ -241,6 +241,39 @@ func TestNoNodeTemplateOutlivesItsGroup(t *testing.T) {
 	w.expectTemplates(0)
 }
 
+func TestAFailedWriteLeavesALiveGroupsTemplateAlone(t *testing.T) {
+	w := start(t)
+	w.with(group("cfd", written(""))).Apply().Quiet()
+	for _, operation := range []string{"DeleteComputeNodeGroup", "DeleteLaunchTemplate"} {
+		w.cloud.Faults.Inject(sim.Fault{Kind: sim.AccessDenied, Operation: operation, Times: sim.Always})
+		w.Destroy().Fails(operation)
+		w.cloud.Faults.Clear()
+		w.Plan().Empty()
+	}
+	rival := w.another().with(group("cfd", written("root_volume_gib = 99")))
+	w.withoutWrites(func() { rival.Apply().Fails("already exists") })
+}
+
+func TestASavedPlanThatNamedNoDrainMovesNoTemplate(t *testing.T) {
+	w := start(t)
+	c7a := args{"instance_types": strs(spotType)}
+	w.with(group("cfd", c7a, written(""))).Apply().Quiet()
+	id := w.group("cfd").Template.ID
+	foreign := strconv.Itoa(w.aws.AddTemplateVersion(id, w.templateData("cfd")))
+	w.with(group("cfd", c7a, written(""), args{"purchase_option": q("SPOT")})).Plan().Quiet()
+	w.aws.EditGroup(research, "cfd", func(g *awssim.Group) { g.Template.Version = foreign })
+	w.ApplySaved().Quiet()
+	equal(t, "the version in use", w.group("cfd").Template.Version, foreign)
+	w.updates(drainsNodes)
+}
+
+func TestAReplacementSaysThatItsUserDataIsCheckedLate(t *testing.T) {
+	w := start(t)
+	w.with(group("cfd", written(""))).Apply().Quiet()
+	script, resource := later("script", q("mount /fsx"))
+	w.with(resource, group("cfd", p5, written("user_data = ["+script+"]"))).Plan().OK().Warns("[check-postponed]", "the old group is gone")
+}
+
 func TestMembersThatTheConsoleSets(t *testing.T) {
 	eitherWay(t, func(t *testing.T, w *workspace) {
 		const frontier, health = awssim.FrontierCluster, `{"healthMonitoring":{"mode":"STANDARD"},"deepHealthChecks":{"onStart":{"profile":"QUICK","repairAction":"ISOLATE"}}}`
