@@ -82,6 +82,7 @@ func TestAnExclusiveQueueIsSeenThroughRequests(t *testing.T) {
 
 	a = analyze(t, strings.NewReplacer("AllocTRES", "ReqTRES|AllocTRES", "cpu=96", "cpu=4,gres/gpu=1|cpu=96").Replace(whole), Setup{Node: gpuNode})
 	near(t, "saving", option(t, a, RemedyPack).SavingPercent, 87.5)
+	wantText(t, a.Recommendation.Summary, "only if they use no more than they ask for")
 }
 
 func TestJobsThatCountOnWholeNodesAreNotPacked(t *testing.T) {
@@ -246,6 +247,46 @@ func TestTheRecommendationFitsItsPlatform(t *testing.T) {
 	} {
 		if got := shape(test.jobs, test.setup); got != test.want {
 			t.Errorf("%s with %d fixed: %s, want %s", test.setup.Platform, test.setup.FixedNodes, got, test.want)
+		}
+	}
+}
+
+func TestJobsWithGPUsThatTheNodeLacksAreNeitherPackedNorPutOnSmallerNodes(t *testing.T) {
+	cpusOnly := Setup{Node: Node{Cores: 96}}
+	wantNoAdvice(t, analyze(t, eachAlone(), cpusOnly))
+
+	a := analyze(t, daily(heading+row(1, 0, 10*hour, "12:00:00", 1, "gpu1"), 14), cpusOnly)
+	wantFindings(t, a, "export-node-size")
+	wantText(t, a.Recommendation.Summary, "Keep today's set-up")
+}
+
+func TestJobsOfUnknownSizeAreNotPutOnSmallerNodes(t *testing.T) {
+	fortnight := daily(heading+row(1, 0, 10*hour, "12:00:00", 1, "gpu1"), 14)
+	wantText(t, analyze(t, fortnight, Setup{Node: gpuNode}).Recommendation.Summary, "1-GPU, 12-core nodes")
+
+	a := analyze(t, strings.ReplaceAll(fortnight, ",gres/gpu=1", ""), Setup{Node: gpuNode})
+	wantFindings(t, a, "export-resources")
+	wantText(t, a.Recommendation.Summary+fmt.Sprint(a.Notes), "Keep today's set-up", "Smaller nodes are not recommended")
+}
+
+func TestStaticNodesThatCountAsElasticAreNamed(t *testing.T) {
+	week := daily(heading+row(1, 0, hour, "60", 8, "q-st-a-[1-2]")+row(2, 0, 10*hour, "600", 8, "q-dy-a-1"), 7)
+	wantFindings(t, analyze(t, week, Setup{Node: gpuNode}), "export-fixed-nodes", "q-st-a-[1-2] are ParallelCluster's static nodes")
+	wantFindings(t, analyze(t, week, Setup{Node: gpuNode, FixedHosts: []string{"q-st-a-1", "q-st-a-2"}}), "")
+}
+
+func TestJobsOnFixedNodesAloneAreNoSignOfAnExclusiveQueue(t *testing.T) {
+	if a := analyze(t, stragglers("30"), Setup{Node: gpuNode, FixedNodes: 4}); a.WholeNodes {
+		t.Errorf("notes: %q", a.Notes)
+	}
+}
+
+func TestThreadsAreNotedWhereThePlatformTurnsThemOff(t *testing.T) {
+	export := heading + fmt.Sprintf("1|cpu|%d|%d|60|cpu=96|c1\n", epoch, epoch+hour)
+	for platform, want := range map[slurmpolicy.Platform]bool{slurmpolicy.PCS: true, slurmpolicy.ParallelCluster: false} {
+		notes := fmt.Sprint(analyze(t, export, Setup{Node: listed(t, "c5.24xlarge"), Platform: platform}).Notes)
+		if strings.Contains(notes, "PCS turns threads off") != want {
+			t.Errorf("%s: %s", platform, notes)
 		}
 	}
 }

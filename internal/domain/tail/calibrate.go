@@ -53,7 +53,7 @@ func (s *search) calibrate() Calibration {
 func (w *workload) possiblePlacements(node Node) []placement {
 	switch {
 	// Where jobs pass for smaller than they are, or nodes for larger, jobs look scattered when they are not.
-	case w.mixesSizes || w.Sizeless > 0 || w.lacksGPUs(node):
+	case w.mixesSizes || w.hidesSizes(node):
 	case !w.sharesNodes:
 		return []placement{packed, exclusive}
 	case w.followsLeastLoaded(node):

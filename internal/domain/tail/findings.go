@@ -26,7 +26,8 @@ var (
 	})
 	fixedNodes = rule.Register(rule.Rule{
 		ID: "export-fixed-nodes", Severity: rule.Warning, Area: "Elastic waste",
-		FiresWhen: "The analysis had to guess which nodes of an `sacct` export are the `fixed_nodes`, or the export has none of the `fixed_hosts`.",
+		FiresWhen: "The analysis had to guess which nodes of an `sacct` export are the `fixed_nodes`; the export has none of the `fixed_hosts`; " +
+			"or ParallelCluster's static nodes count as elastic.",
 	})
 	tooSmall = rule.Register(rule.Rule{
 		ID: "export-too-small", Severity: rule.Warning, Area: "Elastic waste",
@@ -58,7 +59,7 @@ func (a *Analysis) sizeFindings(file string) []rule.Finding {
 			fix += " The nodes may also differ in size. " + a.howToSplit()
 		}
 		findings = append(findings, nodeSize.At(nil, "%d of %d jobs in %s do not fit the node", a.Oversized, a.Ran, file).
-			Because("The node has %d cores, %d GPUs and %d MiB (0 is not counted). The first is %s. Such jobs count as filling their nodes.\n\n%s",
+			Because("The node has %d cores, %d GPUs and %d MiB (0 is not counted). The first is %s. The replays leave out what exceeds the node.\n\n%s",
 				node.Cores, node.GPUs, node.MemoryMiB, a.OversizedJob, fix))
 	}
 	return findings
@@ -74,6 +75,10 @@ func (a *Analysis) fixedFindings(file string) []rule.Finding {
 		return []rule.Finding{fixedNodes.At(rule.Attr("fixed_hosts"), "No job in %s ran on the fixed hosts", file).
 			Because("They count as idle nodes that could take any job, and all of the export's nodes count as billed, such as %.500s. "+
 				"Check the names, and that partitions has theirs. If they really were idle, turn this rule off.", a.HostGroups[0].Hosts)}
+	case len(a.BilledStatic) > 0:
+		return []rule.Finding{fixedNodes.At(rule.Attr("fixed_hosts"), "The static nodes of %s count as elastic", file).
+			Because("By their names, %.500s are ParallelCluster's static nodes. Those bill with or without jobs, so no remedy saves "+
+				"their hours. Add them to fixed_hosts.", hostlist.Compress(a.BilledStatic))}
 	}
 	return nil
 }

@@ -67,6 +67,9 @@ func surveyHosts(runs []*sacct.Job, count int) []host {
 	return hosts
 }
 
+// isStatic recognises the name that ParallelCluster gives a node that never stops.
+func isStatic(name string) bool { return strings.Contains(name, "-st-") }
+
 // guessFixed marks the given number of nodes as fixed: ParallelCluster's static nodes by their names, and then
 // the busiest that are not its dynamic ones. It returns the names of the latter, which are a guess.
 func guessFixed(hosts []host, names []string, count int, fixed []bool) (guessed []string) {
@@ -74,7 +77,7 @@ func guessFixed(hosts []host, names []string, count int, fixed []bool) (guessed 
 	for node, name := range names {
 		switch {
 		case !hosts[node].used() || strings.Contains(name, "-dy-"):
-		case strings.Contains(name, "-st-"):
+		case isStatic(name):
 			static = append(static, node)
 		default:
 			others = append(others, node)

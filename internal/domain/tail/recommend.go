@@ -82,6 +82,9 @@ func (s *search) summary(chosen layout, calibration Calibration, r Recommendatio
 	if len(r.RemoveSettings) > 0 {
 		text += " Remove whichever of these keeps jobs apart today: " + strings.Join(r.RemoveSettings, ", ") + "."
 	}
+	if s.workload.SizedByRequest > 0 && (len(r.RemoveSettings) > 0 || chosen.small != (Node{})) {
+		text += " Jobs get whole nodes today, so this holds only if they use no more than they ask for."
+	}
 	if len(s.setup.FixedHosts) > 0 {
 		var queues []string
 		for _, queue := range r.Queues {

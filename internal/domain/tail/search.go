@@ -92,6 +92,9 @@ func (s *search) run() layout {
 	s.list(RemedyFixedFirst, fixedFirst...)
 	s.list(RemedyShorterIdle, sooner...)
 	s.list(RemedyConsolidation, tidy.consolidating())
+	if s.workload.hidesSizes(s.setup.Node) { // A job that only seems to fit a smaller node could not run there.
+		smaller = nil
+	}
 	return s.stack(slices.Concat(classes, smaller), candidates.IdleSeconds)
 }
 

@@ -44,7 +44,7 @@ type Counts struct {
 	Running int
 	// MaybeSuspended jobs count an hour less than their local times say.
 	MaybeSuspended int
-	// Oversized jobs took more of a node than Setup.Node has, and count as filling it.
+	// Oversized jobs took more of a node than Setup.Node has. The replays leave the excess out.
 	Oversized    int
 	OversizedJob string
 	// Overloaded names a node whose jobs together held more than Setup.Node has.
@@ -60,6 +60,8 @@ type Counts struct {
 	UsedCoreHours float64
 	// GuessedFixed are the nodes that were taken for fixed only because they were the busiest.
 	GuessedFixed []string
+	// BilledStatic are the nodes that count as elastic, though their names say that they never stop.
+	BilledStatic []string
 	// FixedSeen counts the fixed nodes that ran a job.
 	FixedSeen int
 	// CountsThreads is set when the export shows that Slurm's CPUs are the node's threads.
@@ -70,9 +72,14 @@ type Counts struct {
 	SizedByRequest int
 
 	mixesSizes bool
+	// dropsGPUs is set when jobs held GPUs and the node has none, so that no replay counts them.
+	dropsGPUs bool
 }
 
 func (c Counts) lacksGPUs(node Node) bool { return node.GPUs > 0 && c.Ran > 0 && c.WithGPUs == 0 }
+
+// hidesSizes is true where the export, or a node without the GPUs that they held, makes jobs look smaller than they are.
+func (c Counts) hidesSizes(node Node) bool { return c.Sizeless > 0 || c.lacksGPUs(node) || c.dropsGPUs }
 
 // workload is the jobs that ran, in order of start.
 type workload struct {
@@ -113,8 +120,9 @@ func newWorkload(export *sacct.Export, setup Setup) (*workload, Setup, error) {
 	}
 	w.describeHosts(hosts, export.Nodes, setup.Node)
 
-	w.WholeNodes = len(runs) > 0 && !slices.ContainsFunc(runs, func(run *sacct.Job) bool {
-		return countMarked(run.Nodes, w.fixed) == 0 && run.CPUs != int64(setup.Node.Cores*len(run.Nodes))
+	isElastic := func(run *sacct.Job) bool { return countMarked(run.Nodes, w.fixed) == 0 }
+	w.WholeNodes = slices.ContainsFunc(runs, isElastic) && !slices.ContainsFunc(runs, func(run *sacct.Job) bool {
+		return isElastic(run) && run.CPUs != int64(setup.Node.Cores*len(run.Nodes))
 	})
 	w.jobs = make([]job, 0, len(runs))
 	for _, run := range runs {
@@ -200,6 +208,9 @@ func (w *workload) describeHosts(hosts []host, names []string, node Node) {
 			w.FixedSeen++
 			continue
 		}
+		if isStatic(names[i]) {
+			w.BilledStatic = append(w.BilledStatic, names[i])
+		}
 		w.sharesNodes = w.sharesNodes || h.shared
 		held, exceeds := node.fit(h.peak, 1)
 		if exceeds {
@@ -229,6 +240,7 @@ func (w *workload) add(run *sacct.Job, node Node) {
 	// Fixed nodes are often of another make, and are in no bill.
 	if oversized && added.onFixed == 0 {
 		w.Oversized++
+		w.dropsGPUs = w.dropsGPUs || size.GPUs > 0 && node.GPUs == 0
 		if w.Oversized == 1 {
 			w.OversizedJob = fmt.Sprintf("job %s, with %d CPUs, %d GPUs and %d MiB on %d node(s)", run.ID, run.CPUs, run.GPUs, run.MemoryMiB, len(run.Nodes))
 		}
