@@ -38,6 +38,7 @@ var (
 	referencePattern = regexp.MustCompile(`^\$(?:(\w+)|\{\s*([A-Za-z_]\w*)\s*\})$`)
 	wordPattern      = regexp.MustCompile(`\w+`)
 	durationPattern  = regexp.MustCompile(`^(\d+[smhd])+$`)
+	durationTerm     = regexp.MustCompile(`(\d+)([smhd])`)
 	quotedPattern    = regexp.MustCompile(`^"([^"\\$]*)"$`)
 	maskPattern      = regexp.MustCompile(`^([*•●]{3,}|REDACTED|MASKED|(?i:[<\[(*]+(redacted|masked|hidden)[>\])*]+))$`)
 )
@@ -145,6 +146,22 @@ func (v Value) Float() (float64, bool) {
 	n, err := strconv.ParseFloat(v.Text, 64)
 	return n, err == nil
 }
+
+// Seconds returns the length of a duration such as 1h30m, in backticks, bare or as text.
+func (v Value) Seconds() (float64, bool) {
+	text := strings.Trim(v.Source+v.String(), "`")
+	if !durationPattern.MatchString(text) {
+		return 0, false
+	}
+	var total float64
+	for _, term := range durationTerm.FindAllStringSubmatch(text, -1) {
+		count, _ := TextOf(term[1]).Float()
+		total += count * unitSeconds[term[2]]
+	}
+	return total, true
+}
+
+var unitSeconds = map[string]float64{"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 // Strings returns a literal as a list, splitting a text at its commas.
 func (v Value) Strings() []string {

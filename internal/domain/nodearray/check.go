@@ -67,8 +67,10 @@ type Facts struct {
 	Live *Snapshot
 	// Planned holds the cluster's arrays that this run has planned so far, by name
 	// in lower case. A nil entry is an array on its way out.
-	Planned  map[string]*Spec
-	Hardware hardware.Catalog
+	Planned map[string]*Spec
+	// PlannedParameters holds the template_parameters of those arrays, by name.
+	PlannedParameters map[string]map[string]string
+	Hardware          hardware.Catalog
 	// Market looks up a region in Azure. It is nil when the provider has no `azure`.
 	Market func(region string) Market
 	// Offline keeps the rules quiet about facts that only a server has.
@@ -94,6 +96,7 @@ func Check(f Facts) rule.Report {
 	if f.Template != nil {
 		checkParameters(f, &report)
 	}
+	checkRivalParameters(f, &report)
 	record, complete := f.effective(&report)
 	if complete && !f.Unknown.Any(argName, argScheduler, argPartition, argConfiguration, argTightlyCoupled) {
 		checkPartition(f, record, &report)

@@ -216,7 +216,7 @@ func TestCheck(t *testing.T) {
 		"login nodes": {func(f *Facts) {
 			f.Spec.Extends, f.Spec.Configuration = nil, map[string]string{"autoscale.enabled": "false"}
 		}, "", ""},
-		"no role":    {func(f *Facts) { f.Spec.Extends = nil }, "warning nodearray-base", `Add "base"`},
+		"no role":    {func(f *Facts) { f.Spec.Extends = nil }, "warning nodearray-base", `such as "htc"`},
 		"wrong role": {func(f *Facts) { f.Spec.Scheduler = LSF }, "warning nodearray-base", `scheduler = "slurm"`},
 
 		"extends htc":         {func(f *Facts) { f.Spec.Extends, f.Spec.ImageName = []string{"htc"}, "" }, "", ""},

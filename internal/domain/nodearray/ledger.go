@@ -16,6 +16,8 @@ type Ledger struct {
 	planned  map[string]map[string]*Spec
 	held     map[[2]string]bool
 	upgrades []upgrade
+	// parameters holds template_parameters by cluster, and then by array.
+	parameters map[string]map[string]map[string]string
 }
 
 // An upgrade takes a cluster from one template to another. The second is nil if it is not known.
@@ -51,6 +53,20 @@ func (l *Ledger) Plan(cluster string, spec Spec) map[string]*Spec {
 	earlier := maps.Clone(entries)
 	entries[strings.ToLower(spec.Name)] = &spec
 	return earlier
+}
+
+// SetParameters notes an array's template_parameters, and returns those of the cluster's arrays so far for Facts.PlannedParameters.
+func (l *Ledger) SetParameters(cluster, name string, parameters map[string]string) map[string]map[string]string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.parameters == nil {
+		l.parameters = map[string]map[string]map[string]string{}
+	}
+	if l.parameters[cluster] == nil {
+		l.parameters[cluster] = map[string]map[string]string{}
+	}
+	l.parameters[cluster][name] = parameters
+	return maps.Clone(l.parameters[cluster])
 }
 
 // Leave notes that the plan destroys an array, unless another resource has planned that name.

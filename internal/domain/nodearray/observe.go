@@ -20,7 +20,11 @@ func containsFold(keys []string, key string) bool {
 
 // agrees reports whether a live value is no reason to think that it differs from the written one.
 func agrees(key string, written, live cctemplate.Value) bool {
+	writtenSeconds, writesDuration := written.Seconds()
+	liveSeconds, showsDuration := live.Seconds()
 	switch {
+	case writesDuration && showsDuration:
+		return writtenSeconds == liveSeconds
 	case !written.Literal() || !live.Literal() || live.Masked():
 		return true
 	case strings.EqualFold(key, keyInitialCount):

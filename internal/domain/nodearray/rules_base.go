@@ -93,11 +93,12 @@ func checkRole(f Facts, record cctemplate.Record, report *rule.Report) {
 	case !f.Spec.record().Get(keyAdditionalSpecs).Empty():
 		return
 	}
-	for _, name := range f.Template.NodeNames() {
+	// Arrays come first, since an abstract base can lack the image and the site's cluster-init.
+	for _, name := range slices.Concat(f.Template.ArrayNames(), f.Template.NodeNames()) {
 		resolved, _ := f.Template.Resolve(name)
 		if scheduler, found := executeSpecOf(resolved.Record); found && !strings.EqualFold(name, f.Spec.Name) {
 			report.Add(nodearrayBase.At(rule.Attr(argExtends), "The nodes of nodearray %q would not join the scheduler", f.Spec.Name).As(rule.Warning).
-				Because("It does not inherit the cluster-init %s:execute. Add %q, which has it, to extends.", scheduler, name))
+				Because("It does not inherit the cluster-init %s:execute. Extend a section that has it, such as %q.", scheduler, name))
 			return
 		}
 	}

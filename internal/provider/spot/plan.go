@@ -218,6 +218,9 @@ func (r *nodearrayResource) checkPlan(ctx context.Context, c plannedChange) (nod
 	facts.Offline = facts.Offline || c.unknown.Any("cluster")
 	earlier, diags := r.enterInLedger(ctx, c)
 	facts.Planned = earlier
+	if !c.unknown.Any("cluster", "name", "template_parameters") {
+		facts.PlannedParameters = r.Runtime.Azure.Nodearrays.SetParameters(c.plan.Cluster.ValueString(), facts.Spec.Name, facts.TemplateParameters)
+	}
 	var unread error
 	if !facts.Offline {
 		facts.Live, unread = r.snapshot(ctx, c.plan.Cluster.ValueString(), c.writes())

@@ -108,3 +108,27 @@ func TestAParameterNamesWhatItReachesInTheStockTemplate(t *testing.T) {
 		w.plan(batch(`cluster = "stock"`, fmt.Sprintf(`template_parameters = { %s = %q }`, name, value))).OK().Warns("[template-changes]", name)
 	}
 }
+
+func TestTwoArraysThatDisagreeOnAParameterAreNamed(t *testing.T) {
+	_, w := start(t)
+	pair := func(second string) string {
+		return batch(`template_parameters = { MaxHPCNodes = "8" }`) + block("b", `name = "b"`, `template_parameters = { `+second+` }`)
+	}
+	w.plan(pair(`maxhpcnodes = "9"`)).OK().Warns("[template-parameter]", "different values")
+	w.converge(pair(`MaxHPCNodes = "8"`))
+	w.plan(pair(`MaxHPCNodes = "8"`)).Quiet()
+}
+
+func TestADurationThatWasChangedElsewhereIsStale(t *testing.T) {
+	cloud, w := start(t)
+	lasting := func(duration string) string {
+		return strings.Replace(cyclesim.Template, "MaxCount = 100", "MaxCount = 100\nThrottleCapacityTime = "+duration, 1)
+	}
+	importCluster(t, cloud, cyclesim.Import{Cluster: "timed", Template: lasting("90m"), Started: true})
+	w.WriteFile("slurm.txt", lasting("`10m`"))
+	w.plan(batch(`cluster = "timed"`)).Fails("[template-stale]", "htc: ThrottleCapacityTime differs")
+	w.WriteFile("slurm.txt", lasting("1h30m"))
+	w.converge(batch(`cluster = "timed"`))
+	w.WriteFile("slurm.txt", lasting("5m"))
+	w.converge(batch(`cluster = "timed"`)).Warns("[template-changes]", "ThrottleCapacityTime")
+}
