@@ -3,6 +3,9 @@ data "hpc_tail_analysis" "cfd" {
   instance_type = "Standard_HB120rs_v3"
   idle_seconds  = 300 # CycleCloud's SuspendTime
   boot_seconds  = 240
+
+  # With no advice the recommendation is only today's set-up, as far as the export shows it.
+  checks = { "replay-uncalibrated" = "error", "export-too-small" = "error" }
 }
 
 resource "hpc_spot_nodearray" "cfd" {

@@ -4,6 +4,9 @@ data "hpc_tail_analysis" "gpu" {
   instance_type = "p5.48xlarge"
   boot_seconds  = 240
   candidates    = { idle_seconds = [] } # a new idle time would need a stopped fleet
+
+  # With no advice the recommendation is only today's set-up, as far as the export shows it.
+  checks = { "replay-uncalibrated" = "error", "export-too-small" = "error" }
 }
 
 data "hpc_slurm_policy" "gpu" {

@@ -33,6 +33,7 @@ type oracle struct {
 type change struct {
 	kind          string
 	actions       tfjson.Actions
+	tainted       bool
 	before, after map[string]any
 }
 
@@ -52,6 +53,7 @@ func newOracle(aws *awssim.Account, plan *tfjson.Plan, findings []acctest.Diagno
 	o := &oracle{aws: aws, findings: findings, runningAtPlan: map[string]int{}}
 	for _, planned := range plan.ResourceChanges {
 		c := change{kind: planned.Type, actions: planned.Change.Actions}
+		c.tainted = slices.ContainsFunc(plan.PriorState.Values.RootModule.Resources, func(r *tfjson.StateResource) bool { return r.Address == planned.Address && r.Tainted })
 		c.before, _ = planned.Change.Before.(map[string]any)
 		c.after, _ = planned.Change.After.(map[string]any)
 		if !c.actions.NoOp() {
@@ -180,6 +182,8 @@ func (o *oracle) judgeDelete(id string) {
 	switch {
 	case !c.deletes():
 		o.harm("%s was deleted, and the plan did not show it", id)
+	case c.tainted && c.after != nil && c.after["name"] != nil && c.after["name"] != name:
+		// Terraform plans this with no prior state, and under another name nothing leads the provider to the old object.
 	case running > 0 && !o.warns(name, "delete-kills-jobs", "change-kills-jobs", "name-taken") && !o.warns("main", "delete-kills-jobs"):
 		o.harm("%s was deleted with %d running instances, and the plan had no finding for it", name, running)
 	}
