@@ -61,7 +61,7 @@ func unknownAt(depth int, valueType tftypes.Type, attributes []*tfprotov6.Schema
 	case tftypes.Set:
 		return tftypes.NewValue(typed, []tftypes.Value{unknownAt(depth-1, typed.ElementType, attributes)})
 	case tftypes.Map:
-		return tftypes.NewValue(typed, map[string]tftypes.Value{"Weight": unknownAt(depth-1, typed.ElementType, attributes)})
+		return tftypes.NewValue(typed, map[string]tftypes.Value{"weight": unknownAt(depth-1, typed.ElementType, attributes)})
 	case tftypes.Object:
 		members := map[string]tftypes.Value{}
 		for _, a := range attributes {

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -28,8 +27,24 @@ const nodeTemplateMark = "hpc node_template "
 // metadataHops is what PCS's guide uses. Containers need more than EC2's default of 1.
 const metadataHops = 4
 
-// cleanupTime is how long the removal of a template that has lost its group may take, even after an interrupt.
-const cleanupTime = 20 * time.Second
+// cleanupAttempts is how often the removal of a template that has lost its group is tried. Each attempt has the SDK's retries too.
+const cleanupAttempts = 4
+
+// cleanUp repeats a removal that nothing else would come back for. It goes on after an interrupt or a
+// timeout, and gives each attempt a time of its own, since whatever failed the write may hang a call here too.
+func cleanUp(ctx context.Context, remove func(context.Context) error) error {
+	ctx, attempts := context.WithoutCancel(ctx), 0
+	return poll.Until(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, recoveryTime)
+		defer cancel()
+		err := remove(ctx)
+		attempts++
+		if err != nil && attempts < cleanupAttempts {
+			return poll.NotYet("%v", err)
+		}
+		return err
+	})
+}
 
 // NodeTemplateState is a group's node template as EC2 has it.
 type NodeTemplateState struct {
@@ -147,18 +162,16 @@ func nodeTemplateData(template pcs.Template, rootDevice string) *ec2types.Reques
 
 // discardNodeTemplate removes the template of a create that failed, unless a group of that name exists or may.
 func (c *Client) discardNodeTemplate(ctx context.Context, group pcs.Object) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
-	defer cancel()
 	name := pcs.NodeTemplateName(group.ClusterID, group.Name)
-	// What failed the create may fail a call here too, and a template that was made a moment ago may not show yet.
-	err := poll.Retry(ctx, consistencyLag, func() error {
+	// A template that was made a moment ago may not show yet, so its absence is tried again too.
+	err := cleanUp(ctx, func(ctx context.Context) error {
 		holder, err := c.fetchGroup(ctx, byName(group))
 		if IgnoreNotFound(err) != nil || holder.MayHaveNodeTemplate() {
 			return err
 		}
 		_, err = c.ec2.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateName: &name})
 		return explain(err)
-	}, func(error) bool { return true })
+	})
 	if err != nil && missingPart(err) == "" {
 		return fmt.Errorf("launch template %s may be left. The next create of this group takes it over: %w", name, err)
 	}
@@ -177,9 +190,7 @@ func (c *Client) deleteWithNodeTemplate(ctx context.Context, group pcs.Object, d
 	if sendErr != nil && !hasCode(sendErr, codeNotFound) && !mayHaveTakenEffect(sendErr) {
 		return sendErr
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
-	defer cancel()
-	err = poll.Retry(ctx, cleanupTime, func() error {
+	err = cleanUp(ctx, func(ctx context.Context) error {
 		if sendErr != nil {
 			// The reply may have been lost on its way back.
 			if now, err := c.fetchObject(ctx, group.Ref()); IgnoreNotFound(err) != nil || err == nil && now.Status != pcs.StatusDeleting {
@@ -187,7 +198,7 @@ func (c *Client) deleteWithNodeTemplate(ctx context.Context, group pcs.Object, d
 			}
 		}
 		return c.deleteTemplate(ctx, name)
-	}, func(error) bool { return true })
+	})
 	if err != nil {
 		return fmt.Errorf("%w. If the group is gone, delete launch template %s by hand", errors.Join(sendErr, err), name)
 	}
