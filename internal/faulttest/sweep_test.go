@@ -41,6 +41,9 @@ var slots = make(chan struct{}, 48)
 // TestSweep fails each call of each scenario's apply in each way, first with retries and then with none.
 // It runs alone, since it would starve the tests that have short timeouts.
 func TestSweep(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the sweeps use no CLI, and take minutes")
+	}
 	var sweeps sync.WaitGroup
 	for _, s := range scenarios() {
 		for _, preset := range sim.Presets() {
