@@ -3,6 +3,7 @@ package pcsres_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hpc-tf/terraform-provider-hpc/internal/acctest"
 	"github.com/hpc-tf/terraform-provider-hpc/internal/sandbox/awssim"
@@ -156,6 +157,8 @@ func TestDeniedReadsArePostponedInOneFinding(t *testing.T) {
 
 func TestOffline(t *testing.T) {
 	w := start(t)
+	// An offline plan has only this machine's clock, so the block must outlast that one as well as the sandbox's.
+	w.aws.EditReservation(awssim.ActiveBlock, func(r *awssim.Reservation) { r.End = time.Now().AddDate(1, 0, 0) })
 	applied := []string{group("cfd", args{"slurm_settings": l3Layout}), blockGroup("gpu"), association("gpu", awssim.ActiveBlock, of("gpu")), settings("gpu", of("gpu"), args{"settings": `{ Sockets = 2 }`})}
 	w.with(applied...).Apply().Quiet()
 	w.cloud.Log.Clear()
