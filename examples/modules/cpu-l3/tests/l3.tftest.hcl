@@ -60,10 +60,13 @@ run "moves_to_a_written_template" {
     node_template      = { efa = true }
     ami_id             = "ami-0e1b2c3d4e5f60718"
     security_group_ids = ["sg-0a1b2c3d4e5f60718"]
+
+    # OpenTofu 1.11 cannot read an earlier run in this run's condition.
+    earlier_group_id = run.another_type_keeps_the_queue.compute_node_group_id
   }
 
   assert {
-    condition     = output.compute_node_group_id == run.another_type_keeps_the_queue.compute_node_group_id
+    condition     = output.compute_node_group_id == var.earlier_group_id
     error_message = "The group must stay."
   }
 
