@@ -45,6 +45,9 @@ var upgrades = map[string]upgradeStep{
 }
 
 func TestAnUpgradeMadeOutsideIsNeverUndone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the upgrades write one at a time, and take a minute under the race detector")
+	}
 	for name, upgrade := range upgrades {
 		bothWays(t, name, func(t *testing.T, preset sim.Preset) {
 			s := newSite(t, preset)
@@ -73,6 +76,9 @@ func TestAnUpgradeMadeOutsideIsNeverUndone(t *testing.T) {
 }
 
 func TestAnUpgradeGoesThroughWithSeveralArrays(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the upgrades write one at a time, and take a minute under the race detector")
+	}
 	steps := maps.Clone(upgrades)
 	for mention, edits := range map[string][]string{
 		"gpu: is added":                {"[parameters ", "[[nodearray gpu]]\n[parameters "},
